@@ -1,0 +1,1 @@
+"""Check the theory of learning to bid in repeated second-price auctions."""

@@ -1,0 +1,1 @@
+"""The claim language: text to expression trees, and back."""

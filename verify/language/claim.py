@@ -1,0 +1,31 @@
+"""A claim: what is asserted, under which assumptions, and about which auction."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from verify.language.tree import Expr, Relation, variables
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Every relation of `statement` holds wherever all `assumptions` do. `let` names are already expanded."""
+
+    statement: tuple[Relation, ...]
+    assumptions: tuple[Relation, ...] = ()
+    market: Expr | None = None
+    values: Expr | None = None
+    policy: str | None = None
+    using: tuple[Claim, ...] = ()
+    name: str = "claim"
+    expect: str | None = None
+    source: str | None = None
+    note: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        laws = [law for law in (self.market, self.values) if law is not None]
+        parts = [part for relation in self.statement + self.assumptions for part in relation.parts]
+        return tuple(sorted(variables(*parts, *laws)))

@@ -1,0 +1,105 @@
+"""Immutable expression trees with exact rationals. Nothing here simplifies: `x/x` stays `x/x`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+
+@dataclass(frozen=True, slots=True)
+class Num:
+    value: Fraction
+
+
+@dataclass(frozen=True, slots=True)
+class Var:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """An operator (`+ - * / ^`, `neg`), a function, or with no arguments `e`, `pi` or the density `f`."""
+
+    name: str
+    args: tuple[Expr, ...] = ()
+
+
+Expr = Num | Var | Call
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """`left op right`, where op is one of `< <= > >= == !=`.
+
+    `on` is the interval of `f <= beta on [a, b]`. "n is an integer" is `floor(n) == n`.
+    """
+
+    left: Expr
+    op: str
+    right: Expr
+    on: tuple[Expr, Expr] | None = None
+
+    @property
+    def parts(self) -> tuple[Expr, ...]:
+        return (self.left, self.right, *(self.on or ()))
+
+    def substitute(self, values: Mapping[str, Expr]) -> Relation:
+        left, right, *on = (substitute(part, values) for part in self.parts)
+        return Relation(left, self.op, right, (on[0], on[1]) if on else None)
+
+
+def num(value: int | Fraction) -> Num:
+    return Num(Fraction(value))
+
+
+def call(name: str, *args: Expr) -> Call:
+    return Call(name, args)
+
+
+def walk(expr: Expr) -> Iterator[Expr]:
+    """Every node, children before their parent."""
+    if isinstance(expr, Call):
+        for arg in expr.args:
+            yield from walk(arg)
+    yield expr
+
+
+def variables(*exprs: Expr) -> frozenset[str]:
+    """The free variables: `integral(g, x, a, b)` binds x in g."""
+    names: set[str] = set()
+    for expr in exprs:
+        match expr:
+            case Var(name):
+                names.add(name)
+            case Call("integral", (body, bound, *limits)):
+                names |= (variables(body) - variables(bound)) | variables(*limits)
+            case Call(_, args):
+                names |= variables(*args)
+    return frozenset(names)
+
+
+def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
+    """Replace free variables, all at once, renaming an integral's variable where it would capture one."""
+    match expr:
+        case Var(name):
+            return values.get(name, expr)
+        case Call("integral", (body, Var(bound), *limits)):
+            inner = {name: values[name] for name in variables(body) - {bound} if name in values}
+            renamed = Var(bound)
+            if bound in variables(*inner.values()):
+                renamed = Var(fresh_name(bound, variables(body, *inner.values())))
+            body = substitute(body, {**inner, bound: renamed})
+            return call("integral", body, renamed, *(substitute(limit, values) for limit in limits))
+        case Call(name, args):
+            return Call(name, tuple(substitute(arg, values) for arg in args))
+    return expr
+
+
+def fresh_name(stem: str, taken: frozenset[str] | set[str]) -> str:
+    """`stem`, or `stem_1`, `stem_2`, ... if that is taken."""
+    name, index = stem, 0
+    while name in taken:
+        index += 1
+        name = f"{stem.split('_')[0]}_{index}"
+    return name
