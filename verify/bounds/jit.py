@@ -1,0 +1,68 @@
+"""How the package compiles with numba, and where compiled code is kept."""
+
+from __future__ import annotations
+
+import atexit
+import functools
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import is_jitted
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Division by zero must not raise, or no loop vectorises. Fusing a*b + c is the only liberty taken with
+# rounding: infinities and NaN keep their meaning.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+
+
+@functools.cache
+def cache_directory() -> Path:
+    """`$VERIFY_CACHE_DIR`, else `verify` in the user's cache, else a folder that lasts for this process."""
+    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    directory = Path(os.environ.get("VERIFY_CACHE_DIR") or Path(user_cache, "verify")).absolute()
+    try:
+        directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=directory).close()
+    except OSError:
+        directory = Path(tempfile.mkdtemp(prefix="verify-"))
+        atexit.register(shutil.rmtree, directory, ignore_errors=True)
+    return directory
+
+
+def inline(function: Function) -> Function:
+    """Compile a small function into its callers, so that their loops can vectorise."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function on its first call, and keep the code for later runs.
+
+    numba notices a change to the function's own file only, so the folder is named after every file that it
+    could have inlined. Call a kernel with one combination of types: two runs that store different ones at
+    the same moment can cross their entries.
+    """
+    sources = sorted(_source_files(function, set()))
+    digest = hashlib.sha256(b"".join(Path(source).read_bytes() for source in sources)).hexdigest()[:16]
+    config = cast(Any, numba.config)
+    users_own, config.CACHE_DIR = config.CACHE_DIR, str(cache_directory() / digest)
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    finally:
+        config.CACHE_DIR = users_own
+
+
+def _source_files(function: Callable[..., Any], found: set[str]) -> set[str]:
+    """The function's file, and those of the compiled functions that it has imported by name."""
+    if function.__code__.co_filename not in found:
+        found.add(function.__code__.co_filename)
+        for value in list(function.__globals__.values()):
+            if is_jitted(value):
+                _source_files(value.py_func, found)
+    return found
