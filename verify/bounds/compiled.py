@@ -39,7 +39,7 @@ def _better_depth(p: float, r: float, d: float, u: float, gap: float) -> float:
     """One step of Householder's fourth-order method from u, where gap = q - p."""
     q = p + gap
     newton = (r * u - d - p * log_ratio(q, p, gap)) / gap  # Newton's step, divided by q
-    second = newton * p * ((r - gap) / gap)
+    second = newton * p * (r - gap) / gap
     third = second * newton * (2 - q)
     step = q * newton * (6 - 3 * second) / (6 - 6 * second - third)
     # Very near p the first depth is already exact, and the residual is rounding noise.

@@ -47,8 +47,9 @@ def at_most(x: float, limit: float) -> float:
 
 @inline
 def _log_parts(a: float, b: float, difference: float) -> tuple[float, float, float]:
-    """(k, s, rest) with log(a/b) = k log 2 + 2s + rest and |s| < 0.21, for a and b in [0, 1e290]."""
-    a, b, difference = a * 2.0**54, b * 2.0**54, difference * 2.0**54  # lifts subnormal numbers
+    """(k, s, rest) with log(a/b) = k log 2 + 2s + rest and |s| < 0.21, for a and b in [0, 1e270]."""
+    # The exponent bits are read below, so lift subnormal numbers and a = 0 into the normal range.
+    a, b, difference = a * 2.0**120 + 2.0**-1020, b * 2.0**120, difference * 2.0**120
     shift = (_bits(a) - _bits(b) + (1 << 51)) & -(1 << 52)
     near_a = _from_bits(_bits(b) + shift)
     k = _from_bits(_ROUNDER_BITS + (shift >> 52)) - _ROUNDER
@@ -58,7 +59,7 @@ def _log_parts(a: float, b: float, difference: float) -> tuple[float, float, flo
 
 @inline
 def log_ratio(a: float, b: float, difference: float) -> float:
-    """log(a/b) for a and b in (0, 1e290], given a - b, which the caller may know better than a and b."""
+    """log(a/b) for a and b in (0, 1e270], given a - b, which the caller may know better than a and b."""
     k, s, rest = _log_parts(a, b, difference)
     return (k * math.log(2) + 2 * s) + rest
 
@@ -72,7 +73,7 @@ def deviance(a: float, b: float, difference: float) -> float:
 
 @inline
 def _log(x: float, excess: float) -> float:
-    scale = 2.0**-100 if x > 1e200 else 1.0
+    scale = 2.0**-200 if x > 1e200 else 1.0
     value = log_ratio(x * scale, scale, excess)
     return (value if x < math.inf else x) if x > 0 else (-math.inf if x == 0 else math.nan)
 

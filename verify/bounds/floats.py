@@ -1,0 +1,99 @@
+"""The float64 bounds for users' scalars and arrays: checked, broadcast, and handed to the compiled code."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from verify.bounds import compiled, intervals
+from verify.bounds.compiled import Floats, fill_kl_bounds, kl_lower, kl_upper
+from verify.bounds.inputs import LEVEL, PROBABILITY, Range, rational
+from verify.bounds.jit import kernel
+from verify.errors import InputError
+
+
+@kernel
+def one_kl_upper(mean: float, level: float) -> float:
+    return kl_upper(mean, level)
+
+
+@kernel
+def one_kl_lower(mean: float, level: float) -> float:
+    return kl_lower(mean, level)
+
+
+@kernel
+def _fill_kl(p: Floats, q: Floats, out: Floats) -> None:
+    for i in range(out.size):
+        out[i] = compiled.kl(p[i], q[i])
+
+
+def _read(name: str, value: Any, allowed: Range) -> Floats:
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind not in "biufO":
+            raise TypeError
+        array = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be a real number or an array of them, not {str(value)[:60]}") from None
+    if array.size and (allowed.whole or not allowed.low <= array.min() <= array.max() <= allowed.high):
+        right = (allowed.low <= array) & (array <= allowed.high)
+        if allowed.whole:
+            right &= np.isfinite(array) & (array == np.floor(array))
+        if not right.all():
+            place = np.unravel_index(right.argmin(), array.shape)
+            raise allowed.refusal(name + "".join(f"[{index}]" for index in place), array[place])
+    return array
+
+
+def _rows(**arguments: tuple[Any, Range]) -> tuple[tuple[int, ...], list[Floats]]:
+    """The common shape, and each argument flat, in the one array type that the kernels are compiled for."""
+    arrays = {name: _read(name, *argument) for name, argument in arguments.items()}
+    try:
+        shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
+    except ValueError:
+        shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items() if array.ndim)
+        raise InputError(f"the shapes do not match: {shapes}") from None
+    full = (array if array.shape == shape else np.broadcast_to(array, shape) for array in arrays.values())
+    return shape, [np.require(array, requirements=["C", "A", "W"]).reshape(-1) for array in full]
+
+
+def _shaped(row: Floats, shape: tuple[int, ...]) -> Any:
+    return row.reshape(shape) if shape else float(row[0])
+
+
+def kl(p: Any, q: Any) -> Any:
+    shape, (ps, qs) = _rows(p=(p, PROBABILITY), q=(q, PROBABILITY))
+    out = np.empty(ps.size)
+    _fill_kl(ps, qs, out)
+    return _shaped(out, shape)
+
+
+def kl_bound(mean: Any, level: Any, upward: bool) -> Any:
+    shape, (means, levels) = _rows(mean=(mean, PROBABILITY), level=(level, LEVEL))
+    out = np.empty(means.size)
+    fill_kl_bounds(means, levels, upward, out)
+    return _shaped(out, shape)
+
+
+def interval(method: str, **arguments: Any) -> tuple[Any, Any]:
+    shape, rows = _rows(**{name: (arguments[name], allowed) for name, allowed in intervals.RANGES.items()})
+    mean, n, level, variance = rows
+    with np.errstate(over="ignore", invalid="ignore"):
+        width = np.fmin(intervals.half_width(method, n, level, variance, np.sqrt, np.log), 2.0)
+    lower, upper = mean - width, mean + width
+    # Where the subtraction cancels, or a square underflows, float64 has too few digits left.
+    for i in np.flatnonzero((abs(lower) < 5e-4 * mean) | ((upper < 1e-130) & (level > 0))):
+        inputs = tuple(rational(row[i]) for row in rows)
+        lower[i], upper[i] = (float(intervals.enclose_end(method, up, inputs, 17)) for up in (False, True))
+    return _shaped(np.maximum(lower, 0.0), shape), _shaped(np.minimum(upper, 1.0), shape)
+
+
+def moments(values: Any) -> tuple[float, float]:
+    sample = _read("values", values, PROBABILITY).reshape(-1)
+    if not sample.size:
+        raise InputError("values is empty")
+    # The rounded mean of equal values can differ from them, and would leave a variance above 0.
+    mean = float(np.clip(sample.mean(), sample.min(), sample.max()))
+    return mean, min(float(np.mean((sample - mean) ** 2)), 0.25)
