@@ -7,7 +7,6 @@ and a float as the binary number that it holds.
 
 from __future__ import annotations
 
-import functools
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -19,14 +18,19 @@ __all__ = ["bernstein", "hoeffding", "kl", "kl_lower", "kl_upper", "moments"]
 
 _FLOAT_DIGITS = 17
 _PLAIN = (float, int)
+_scalar: dict[bool, Any] = {}
 
 
-@functools.cache
 def _floats() -> Any:
     """Loading numba takes longer than a whole `verify bound`, so it waits for the first float."""
     from verify.bounds import floats
 
     return floats
+
+
+def _load_scalar(upward: bool) -> Any:
+    _scalar[upward] = _floats().scalar_kl_bound(upward)
+    return _scalar[upward]
 
 
 def _wants_exact(digits: int | None, *values: Any) -> bool:
@@ -71,8 +75,8 @@ def kl_upper(mean: Any, level: Any, *, digits: int | None = None) -> Any:
     >>> round(kl_upper(0.2, 0.01), 12)
     0.260331495592
     """
-    if digits is None and isinstance(mean, float) and isinstance(level, float) and 1 >= mean >= 0 <= level:
-        return _floats().one_kl_upper(mean, level)
+    if digits is None and isinstance(mean, float) and isinstance(level, float) and 1.0 >= mean >= 0.0 <= level:
+        return (_scalar.get(True) or _load_scalar(True))(mean, level)
     return _kl_bound(mean, level, digits, upward=True)
 
 
@@ -82,8 +86,8 @@ def kl_lower(mean: Any, level: Any, *, digits: int | None = None) -> Any:
     >>> round(kl_lower(0.2, 0.01), 12)
     0.147616697433
     """
-    if digits is None and isinstance(mean, float) and isinstance(level, float) and 1 >= mean >= 0 <= level:
-        return _floats().one_kl_lower(mean, level)
+    if digits is None and isinstance(mean, float) and isinstance(level, float) and 1.0 >= mean >= 0.0 <= level:
+        return (_scalar.get(False) or _load_scalar(False))(mean, level)
     return _kl_bound(mean, level, digits, upward=False)
 
 

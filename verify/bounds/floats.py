@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numba import float64
 
 from verify.bounds import compiled, intervals
 from verify.bounds.compiled import Floats, fill_kl_bounds, kl_lower, kl_upper
@@ -14,13 +15,19 @@ from verify.errors import InputError
 
 
 @kernel
-def one_kl_upper(mean: float, level: float) -> float:
+def _one_kl_upper(mean: float, level: float) -> float:
     return kl_upper(mean, level)
 
 
 @kernel
-def one_kl_lower(mean: float, level: float) -> float:
+def _one_kl_lower(mean: float, level: float) -> float:
     return kl_lower(mean, level)
+
+
+def scalar_kl_bound(upward: bool) -> Any:
+    """The machine code's own entry point: numba's dispatch on types would take longer than the bound."""
+    dispatcher: Any = _one_kl_upper if upward else _one_kl_lower
+    return dispatcher.compile((float64, float64))
 
 
 @kernel
