@@ -1,5 +1,20 @@
-"""The one error that bad input raises."""
+"""The error that bad input raises, and the fault that is the toolkit's own."""
 
 
 class InputError(ValueError):
     """The input cannot be used; the message names the cause."""
+
+
+class InternalError(RuntimeError):
+    """The toolkit failed; this says nothing about the claim."""
+
+
+def printable(text: str, one_line: bool = False) -> str:
+    """The text with control characters spelled out, so that it cannot steer a terminal."""
+
+    def shown(character: str) -> str:
+        if character.isspace() and (one_line or character != "\n"):
+            return " "
+        return character if character.isprintable() or character == "\n" else ascii(character)[1:-1]
+
+    return text if text.isprintable() else "".join(map(shown, text))

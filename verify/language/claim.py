@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 from verify.language.tree import Expr, Relation, variables
 
+VERDICTS = ("proved", "refuted", "supported", "contradicted", "unknown", "ill-posed")
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -23,6 +25,7 @@ class Claim:
     source: str | None = None
     note: str | None = None
     labels: Mapping[str, str] = field(default_factory=dict, compare=False)
+    timeout: float | None = field(default=None, compare=False)
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -1,0 +1,151 @@
+"""Claim files: TOML with one [[claim]] table per claim."""
+
+from __future__ import annotations
+
+import os
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from verify.errors import InputError
+from verify.language.claim import VERDICTS, Claim
+from verify.language.evaluation import number
+from verify.language.limits import MAX_FILE_BYTES
+from verify.language.source import error_at, suggestion
+from verify.language.statements import parse_claim
+
+_FILE_KEYS = ("claim", "title", "about")
+_TEXT_KEYS = ("name", "statement", "market", "values", "policy", "expect", "source", "note")
+_CLAIM_KEYS = (*_TEXT_KEYS, "assume", "let", "using", "timeout", "labels", "witness")
+_MAX_SECONDS = 1_000_000
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    """The text of a claim file or a certificate."""
+    try:
+        with open(path, "rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise InputError(f"{path} is too large: the limit is {MAX_FILE_BYTES // 10**6} MB.")
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
+
+
+def time_limit(value: Any) -> float:
+    seconds = number(value, "timeout")
+    if not 0 < seconds <= _MAX_SECONDS:
+        raise InputError(f"timeout must be above 0 and at most {_MAX_SECONDS:,} seconds, not {value}.")
+    return float(seconds)
+
+
+def load_claims(path: str | os.PathLike[str]) -> list[Claim]:
+    """The claims of a file, in order. Any mistake in the file raises `InputError`, naming the claim."""
+    text = read_text(path)
+    claims: dict[str, Claim] = {}
+    place = str(path)
+    try:
+        for index, table in enumerate(_tables(text), 1):
+            place = f"{path}, claim {index}"
+            fields = {"name": f"{Path(path).stem}_{index}", **_known_keys(table, _CLAIM_KEYS)}
+            place = f"{path}, claim {fields['name']}"
+            claim = _claim(fields, claims)
+            if claim.name in claims:
+                raise InputError("An earlier claim has this name.")
+            claims[claim.name] = claim
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    return list(claims.values())
+
+
+def _tables(text: str) -> list[dict[str, Any]]:
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        hint = (
+            " Put LaTeX in single quotes, as in '\\frac{1}{2}'."
+            if "\\" in str(error) or "hex" in str(error)
+            else ""
+        )
+        hint = " Use straight quotes." if not hint and "“" in text else hint
+        raise InputError(f"This is not valid TOML: {error}.{hint}") from None
+    if any(key.lower() == "statement" for key in document):
+        raise InputError("Put the line [[claim]] above each claim.")
+    tables = _known_keys(document, _FILE_KEYS).get("claim")
+    tables = [tables] if isinstance(tables, dict) else tables
+    if not tables or not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise InputError("The file holds no claim. Each starts with the line [[claim]].")
+    return tables
+
+
+def _known_keys(table: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for written, value in table.items():
+        key = written.strip().lower()
+        if key not in known:
+            raise InputError(
+                f"Unknown key {written}.{suggestion(key, known)} The keys are {', '.join(known)}."
+            )
+        if key in fields:
+            raise InputError(f"The key {key} is given twice.")
+        fields[key] = value
+    return fields
+
+
+def _claim(fields: dict[str, Any], earlier: Mapping[str, Claim]) -> Claim:
+    fields.pop("witness", None)
+    if "statement" not in fields:
+        raise InputError("The key statement is missing.")
+    for key in _TEXT_KEYS:
+        if not isinstance(fields.get(key, ""), str):
+            raise InputError(f"{key} must be text in quotes.")
+    for key in ("let", "labels"):
+        table = fields.get(key, {})
+        if not isinstance(table, dict) or not all(
+            type(value) in (str, int, float) for value in table.values()
+        ):
+            raise InputError(f'{key} must be a table of texts, as in {key} = {{ name = "..." }}.')
+        fields[key] = {name: str(value) for name, value in table.items()}
+    fields["assume"] = _texts(fields, "assume")
+    fields["using"] = tuple(_cited(name, earlier) for name in _texts(fields, "using"))
+    if "timeout" in fields:
+        fields["timeout"] = time_limit(fields["timeout"])
+    if "expect" in fields:
+        fields["expect"] = _verdict(fields["expect"])
+    for formula in (fields["statement"], *fields["assume"], *fields["let"].values()):
+        _check_escapes(formula)
+    return parse_claim(**fields)
+
+
+def _texts(fields: Mapping[str, Any], key: str) -> list[str]:
+    texts = fields.get(key, [])
+    texts = [texts] if isinstance(texts, str) else texts
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        raise InputError(f'{key} must be a list of texts, as in {key} = ["..."].')
+    return [text for text in texts if text.strip()]
+
+
+def _cited(name: str, earlier: Mapping[str, Claim]) -> Claim:
+    if name not in earlier:
+        raise InputError(
+            f"using names {name}, which is no earlier claim of this file.{suggestion(name, earlier)}"
+        )
+    return earlier[name]
+
+
+def _verdict(written: str) -> str:
+    verdict = written.strip().lower().replace("_", "-").replace(" ", "-")
+    if verdict not in VERDICTS:
+        raise InputError(f"expect must be one of {', '.join(VERDICTS)}.{suggestion(verdict, VERDICTS)}")
+    return verdict
+
+
+def _check_escapes(formula: str) -> None:
+    """In double quotes TOML turns the start of `\\beta`, `\\frac`, `\\tau`, `\\rho` or `\\nu` into a control character."""
+    if match := re.search(r"[\b\f]|\r(?!\n)|\t(?:au|heta|imes|ext|ilde|frac|anh)|\n(?:u|eq?)\b", formula):
+        message = "TOML took a backslash here for an escape. Put LaTeX in single quotes."
+        raise error_at(formula, *match.span(), message)

@@ -1,0 +1,270 @@
+"""Expressions and relations as text, LaTeX and Typst. Text reads back as the same tree."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+
+from verify.language.functions import GREEK_NAMES, is_letter, split_name
+from verify.language.tree import Call, Expr, Num, Relation, Var, call, num
+
+Printable = Expr | Relation | Sequence[Relation]
+
+SUM, PRODUCT, SIGNED, POWER, ATOM = range(5)
+
+
+def to_text(item: Printable) -> str:
+    """Plain text. Several relations are joined into chains where they can be: `0 < p < 1, n >= 1`."""
+    return _Text().show(item)
+
+
+def to_latex(item: Printable) -> str:
+    """LaTeX for maths mode, needing amsmath and amssymb."""
+    return _Latex().show(item)
+
+
+def to_typst(item: Printable) -> str:
+    """Typst for maths mode."""
+    return _Typst().show(item)
+
+
+def chains(relations: Sequence[Relation]) -> list[tuple[Relation, ...]]:
+    """Neighbours that read as one chain, such as `0 < p` and `p < 1`, grouped."""
+    groups: list[tuple[Relation, ...]] = []
+    for relation in relations:
+        last = groups[-1][-1] if groups else None
+        joins = last and last.right == relation.left and last.op[0] == relation.op[0] in "<>"
+        if last and joins and last.on == relation.on:
+            groups[-1] += (relation,)
+        else:
+            groups.append((relation,))
+    return groups
+
+
+def _decimal(value: Fraction) -> tuple[str, int] | None:
+    """Digits and a power of ten for a value >= 0 with a finite decimal expansion."""
+    twos = (value.denominator & -value.denominator).bit_length() - 1
+    fives, rest = 0, value.denominator >> twos
+    while rest % 5 == 0:
+        fives, rest = fives + 1, rest // 5
+    if rest != 1:
+        return None
+    places = max(twos, fives)
+    digits = str(value.numerator * 10**places // value.denominator)
+    significant = digits.rstrip("0")
+    power = len(digits) - places - 1
+    if significant and (power < -5 or len(digits) - len(significant) > 5):
+        return f"{significant[0]}.{significant[1:]}".rstrip("."), power
+    digits = digits.rjust(places + 1, "0")
+    return (f"{digits[:-places]}.{digits[-places:]}" if places else digits), 0
+
+
+class _Text:
+    relations = {op: op for op in ("<", "<=", ">", ">=", "==", "!=")}
+    conjunction = " and "
+    integers = "{} in Z"
+    interval = "{} on [{}, {}]"
+    brackets = "({})"
+
+    def show(self, item: Printable) -> str:
+        if isinstance(item, Num | Var | Call):
+            return self.at(item, SUM)
+        groups = chains([item] if isinstance(item, Relation) else item)
+        return self.conjunction.join(map(self.chain, groups))
+
+    def chain(self, relations: Sequence[Relation]) -> str:
+        first = relations[0]
+        if first == Relation(call("floor", first.right), "==", first.right):
+            return self.integers.format(self.show(first.right))
+        text = self.show(first.left) + "".join(
+            f" {self.relations[r.op]} {self.show(r.right)}" for r in relations
+        )
+        return self.interval.format(text, *map(self.show, first.on)) if first.on else text
+
+    def at(self, expr: Expr, level: int) -> str:
+        """The expression, in brackets unless it binds at least as tightly as `level`."""
+        text, binding = self.bound(expr)
+        return text if binding >= level else self.bracketed(text)
+
+    def bracketed(self, text: str) -> str:
+        return self.brackets.format(text)
+
+    def bound(self, expr: Expr) -> tuple[str, int]:
+        match expr:
+            case Num(value) if value < 0:
+                positive = self.bound(Num(-value))
+                return f"-{positive[0]}", min(SIGNED, positive[1])
+            case Num(value):
+                if (decimal := _decimal(value)) and len(decimal[0]) <= len(str(value)) + 12:
+                    return self.scientific(*decimal) if decimal[1] else (decimal[0], ATOM)
+                return self.quotient(num(value.numerator), num(value.denominator))
+            case Var(name):
+                return self.name(name), ATOM
+            case Call("+" | "-" as sign, (left, right)):
+                return f"{self.at(left, SUM)} {sign} {self.operand(right, PRODUCT)}", SUM
+            case Call("neg", (operand,)):
+                return self.negation(operand)
+            case Call("*", (left, right)):
+                return self.product(left, right)
+            case Call("/", (left, right)):
+                return self.quotient(left, right)
+            case Call("^", (base, exponent)):
+                return self.power(base, exponent)
+        return self.function(expr.name, expr.args)
+
+    def operand(self, expr: Expr, level: int) -> str:
+        """Like `at`, for what follows an operator: a leading minus sign takes brackets too."""
+        text = self.at(expr, level)
+        return self.bracketed(text) if text.startswith("-") else text
+
+    def scientific(self, digits: str, power: int) -> tuple[str, int]:
+        return f"{digits}e{power}", ATOM
+
+    def name(self, name: str) -> str:
+        return name
+
+    def negation(self, operand: Expr) -> tuple[str, int]:
+        return f"-{self.at(operand, POWER)}", SIGNED
+
+    def product(self, left: Expr, right: Expr) -> tuple[str, int]:
+        return f"{self.at(left, PRODUCT)}*{self.at(right, POWER)}", PRODUCT
+
+    def quotient(self, left: Expr, right: Expr) -> tuple[str, int]:
+        return f"{self.at(left, PRODUCT)}/{self.at(right, POWER)}", PRODUCT
+
+    def power(self, base: Expr, exponent: Expr) -> tuple[str, int]:
+        return f"{self.at(base, ATOM)}^{self.at(exponent, ATOM)}", POWER
+
+    def function(self, name: str, args: Sequence[Expr]) -> tuple[str, int]:
+        return (f"{name}({', '.join(map(self.show, args))})" if args else name), ATOM
+
+
+class _Typeset(_Text):
+    """What LaTeX and Typst share. Each gives its notation as templates."""
+
+    templates: dict[str, str]
+    marks: dict[str, str]
+    times: str
+    raised: str
+    lowered: str
+    greek: str
+    upright: str
+
+    def scientific(self, digits: str, power: int) -> tuple[str, int]:
+        tens = self.raised.format(10, power)
+        return (tens, POWER) if digits == "1" else (f"{digits} {self.times} {tens}", PRODUCT)
+
+    def word(self, word: str) -> str:
+        if word in GREEK_NAMES:
+            return self.greek.format(word)
+        return word if is_letter(word) or word.isdigit() else self.upright.format(self.escaped(word))
+
+    def escaped(self, word: str) -> str:
+        return word
+
+    def name(self, name: str) -> str:
+        stem, mark, subscript = split_name(name)
+        text = self.marks.get(mark, "{}").format(self.word(stem))
+        return self.lowered.format(text, self.word(subscript)) if subscript else text
+
+    def negation(self, operand: Expr) -> tuple[str, int]:
+        return f"-{self.operand(operand, PRODUCT)}", PRODUCT
+
+    def product(self, left: Expr, right: Expr) -> tuple[str, int]:
+        first, second = self.at(left, PRODUCT), self.operand(right, PRODUCT)
+        return f"{first}{self.between(left, first, second)}{second}", PRODUCT
+
+    def between(self, left: Expr, first: str, second: str) -> str:
+        """A dot where factors side by side would read as one number, a mixed number or a call."""
+        after_number = first[-1].isdigit() and second.startswith(("frac", r"\frac"))
+        last = left.args[-1] if isinstance(left, Call) and left.name in ("*", "neg") else left
+        is_callable = isinstance(last, Var) and (last.name in tuple("FORNo") or not is_letter(last.name))
+        looks_called = is_callable and second.startswith(("(", r"\left("))
+        return f" {self.times} " if second[0].isdigit() or after_number or looks_called else " "
+
+    def quotient(self, left: Expr, right: Expr) -> tuple[str, int]:
+        return self.templates["/"].format(self.show(left), self.show(right)), POWER
+
+    def power(self, base: Expr, exponent: Expr) -> tuple[str, int]:
+        match exponent:
+            case Call("/", (Num() | Var(), Num() | Var())) | Call("/", (Call("neg", (Num(),)), Num())):
+                above = self.templates["slash"].format(*(self.at(arg, PRODUCT) for arg in exponent.args))
+            case _:
+                above = self.show(exponent)
+        if isinstance(base, Call) and base.name == "log" and isinstance(exponent, Num) and exponent.value > 0:
+            return self.raised.format(self.operator("log"), above) + self.arguments(base.args), POWER
+        is_marked = isinstance(base, Var) and split_name(base.name)[1] in ("star", "prime")
+        return self.raised.format(self.at(base, ATOM + is_marked), above), POWER
+
+    def operator(self, name: str) -> str:
+        return self.word(name)
+
+    def arguments(self, args: Sequence[Expr]) -> str:
+        return self.bracketed(", ".join(map(self.show, args))) if args else ""
+
+    def function(self, name: str, args: Sequence[Expr]) -> tuple[str, int]:
+        if name in ("integral", "sum", "sup"):
+            return self.templates[name].format(self.at(args[0], PRODUCT), *map(self.show, args[1:])), (
+                PRODUCT if name == "integral" else SUM
+            )
+        if name in self.templates:
+            return self.templates[name].format(*map(self.show, args)), ATOM
+        return self.operator(name) + self.arguments(args), ATOM
+
+
+class _Latex(_Typeset):
+    relations = {"<": "<", "<=": r"\le", ">": ">", ">=": r"\ge", "==": "=", "!=": r"\ne"}
+    conjunction = r",\quad "
+    integers = r"{} \in \mathbb{{Z}}"
+    interval = r"{} \text{{ on }} [{}, {}]"
+    times, raised, lowered, greek, upright = r"\cdot", "{}^{{{}}}", "{}_{{{}}}", "\\{}", r"\mathrm{{{}}}"
+    marks = {
+        "bar": r"\bar{{{}}}",
+        "hat": r"\hat{{{}}}",
+        "tilde": r"\tilde{{{}}}",
+        "star": "{}^{{*}}",
+        "prime": "{}'",
+    }
+    templates = {
+        "/": r"\frac{{{}}}{{{}}}",
+        "slash": "{}/{}",
+        "sqrt": r"\sqrt{{{}}}",
+        "abs": r"\left|{}\right|",
+        "floor": r"\left\lfloor {} \right\rfloor",
+        "ceil": r"\left\lceil {} \right\rceil",
+        "integral": r"\int_{{{2}}}^{{{3}}} {0} \,\mathrm{{d}}{1}",
+        "sum": r"\sum_{{{1} = {2}}}^{{{3}}} {0}",
+        "sup": r"\sup_{{{1}}} {0}",
+    }
+
+    def bracketed(self, text: str) -> str:
+        return rf"\left({text}\right)" if re.search(r"\\frac|\\int|\\sum", text) else f"({text})"
+
+    def escaped(self, word: str) -> str:
+        return word.replace("_", r"\_")
+
+    def operator(self, name: str) -> str:
+        if name in ("log", "exp", "sinh", "cosh", "tanh", "min", "max", "pi"):
+            return f"\\{name}"
+        return name if len(name) == 1 else rf"\operatorname{{{self.escaped(name)}}}"
+
+
+class _Typst(_Typeset):
+    relations = {**_Text.relations, "==": "="}
+    conjunction = ", quad "
+    integers = "{} in ZZ"
+    interval = '{} "on" [{}, {}]'
+    times, raised, lowered, greek, upright = "dot", "{}^({})", "{}_({})", "{}", '"{}"'
+    marks = {"bar": "macron({})", "hat": "hat({})", "tilde": "tilde({})", "star": "{}^(*)", "prime": "{}'"}
+    templates = {
+        "/": "frac({}, {})",
+        "slash": r"{} \/ {}",
+        **{name: name + "({})" for name in ("sqrt", "abs", "floor", "ceil")},
+        "integral": "integral_({2})^({3}) {0} dif {1}",
+        "sum": "sum_({1} = {2})^({3}) {0}",
+        "sup": "sup_({1}) {0}",
+    }
+
+    def operator(self, name: str) -> str:
+        return name if len(name) == 1 or name == "pi" else f'op("{name}")'

@@ -1,0 +1,160 @@
+"""Expression trees to SymPy and back, with no text evaluated on the way."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+from verify.errors import InputError
+from verify.language.functions import FUNCTIONS
+from verify.language.parser import parse_expression
+from verify.language.tree import Call, Expr, Num, Relation, Var, call, num
+
+_FUNCTIONS = {
+    **{name: getattr(sympy, name) for name in ("log", "exp", "sinh", "cosh", "tanh", "floor")},
+    "abs": sympy.Abs,
+    "ceil": sympy.ceiling,
+    "min": sympy.Min,
+    "max": sympy.Max,
+}
+_NAMES = {function: name for name, function in _FUNCTIONS.items()}
+_BUILDERS: dict[str, Callable[..., Any]] = {
+    **_FUNCTIONS,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "^": operator.pow,
+    "neg": operator.neg,
+    "sqrt": sympy.sqrt,
+    "e": lambda: sympy.E,
+    "pi": lambda: sympy.pi,
+    "integral": lambda body, *limits: sympy.Integral(body, limits),
+    "sum": lambda body, *limits: sympy.Sum(body, limits),
+}
+_SIGNS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
+
+
+def to_sympy(item: Expr | Relation, symbols: Mapping[str, Any] | None = None) -> Any:
+    """The SymPy form. Variables become `symbols[name]`, or else plain symbols; kl, F and the like become
+    undefined functions. SymPy simplifies as it builds, so `x/x` is 1, but a relation stays a relation."""
+    match item:
+        case Relation(left, op, right):
+            return sympy.Rel(to_sympy(left, symbols), to_sympy(right, symbols), op, evaluate=False)
+        case Num(value):
+            return sympy.Rational(value.numerator, value.denominator)
+        case Var(name):
+            return (symbols or {}).get(name, sympy.Symbol(name))
+    builder = _BUILDERS.get(item.name) or sympy.Function(item.name)
+    return builder(*(to_sympy(arg, symbols) for arg in item.args))
+
+
+def from_sympy(expr: Any) -> Expr:
+    """The tree of a SymPy expression. A Float is read as the decimal that it prints as."""
+    if expr.is_Symbol:
+        return _variable(expr.name)
+    if expr in (sympy.E, sympy.pi):
+        return Call("e" if expr == sympy.E else "pi")
+    if (expr.is_Mul or expr.is_Rational or expr.is_Float) and expr.as_coeff_Mul()[0].is_negative:
+        return _product(expr, negative=True)
+    if expr.is_Integer or expr.is_Float:
+        return Num(Fraction(str(expr)))
+    if expr.is_Add:
+        return _sum(expr)
+    if expr.is_Mul or expr.is_Rational or _is_reciprocal(expr):
+        return _product(expr, negative=False)
+    if expr.is_Pow:
+        base = from_sympy(expr.base)
+        return call("sqrt", base) if expr.exp == sympy.S.Half else call("^", base, from_sympy(expr.exp))
+    if isinstance(expr, sympy.Integral | sympy.Sum) and all(len(limits) == 3 for limits in expr.limits):
+        name, tree = "sum" if isinstance(expr, sympy.Sum) else "integral", from_sympy(expr.function)
+        for limits in expr.limits:
+            tree = call(name, tree, *map(from_sympy, limits))
+        return tree
+    name = _NAMES.get(expr.func, expr.func.__name__)
+    if expr.func in _NAMES or (isinstance(expr, sympy.core.function.AppliedUndef) and name in FUNCTIONS):
+        return call(name, *map(from_sympy, expr.args))
+    raise InputError(f"The language has nothing for SymPy's {name}, in {expr}.")
+
+
+def _variable(name: str) -> Var:
+    try:
+        variable = parse_expression(name)
+    except InputError:
+        variable = Call(name)
+    if not isinstance(variable, Var):
+        raise InputError(
+            f"The SymPy symbol {name} cannot be a variable of the language. Give it another name."
+        )
+    return variable
+
+
+def _is_reciprocal(expr: Any) -> bool:
+    return bool(expr.is_Pow and expr.exp.is_Rational and expr.exp.is_negative)
+
+
+def _sum(expr: Any) -> Expr:
+    terms = sorted(expr.as_ordered_terms(), key=lambda term: bool(term.as_coeff_Mul()[0].is_negative))
+    total = from_sympy(terms[0])
+    for term in terms[1:]:
+        is_negative = term.as_coeff_Mul()[0].is_negative
+        total = (
+            call("-", total, _product(term, negative=False))
+            if is_negative
+            else call("+", total, from_sympy(term))
+        )
+    return total
+
+
+def _product(expr: Any, negative: bool) -> Expr:
+    """The product with the size of its coefficient, and a minus sign if `negative`."""
+    coefficient, rest = expr.as_coeff_Mul()
+    top, bottom = abs(coefficient).as_numer_denom()
+    factors = [factor for factor in rest.as_ordered_factors() if factor != 1]
+    above = [from_sympy(x) for x in (top, *factors) if x != 1 and not _is_reciprocal(x)] or [num(1)]
+    below = [bottom] * (bottom != 1) + [
+        x.base if x.exp == -1 else sympy.Pow(x.base, -x.exp, evaluate=False)
+        for x in factors
+        if _is_reciprocal(x)
+    ]
+    if negative:
+        above[0] = call("neg", above[0])
+    return call("/", _times(above), _times(list(map(from_sympy, below)))) if below else _times(above)
+
+
+def _times(factors: list[Expr]) -> Expr:
+    return functools.reduce(lambda left, right: call("*", left, right), factors)
+
+
+def relations_from_sympy(condition: Any) -> list[Relation]:
+    """The relations of a SymPy relation, or of an `And` of them."""
+    if isinstance(condition, sympy.And):
+        return [relation for part in condition.args for relation in relations_from_sympy(part)]
+    if isinstance(condition, bool | sympy.logic.boolalg.BooleanAtom):
+        raise InputError(
+            f"This relation was already reduced to {condition} before it could be checked. "
+            "Pass it as text, or build it with sympy.Ge(a, b, evaluate=False) or sympy.Eq(a, b, evaluate=False)."
+        )
+    if not isinstance(condition, sympy.core.relational.Relational):
+        raise InputError(f"A relation is needed, as text or from SymPy, not {type(condition).__name__}.")
+    return [Relation(from_sympy(condition.lhs), condition.rel_op, from_sympy(condition.rhs))]
+
+
+def symbol_assumptions(*conditions: Any) -> list[Relation]:
+    """What the symbols themselves declare, as in `Symbol("n", positive=True, integer=True)`."""
+    relations: list[Relation] = []
+    symbols = sorted({symbol for condition in conditions for symbol in condition.free_symbols}, key=str)
+    if len({_variable(symbol.name) for symbol in symbols}) < len(symbols):
+        raise InputError("Two different SymPy symbols have the same name.")
+    for symbol in symbols:
+        variable = _variable(symbol.name)
+        signs = [op for fact, op in _SIGNS.items() if symbol.assumptions0.get(fact)]
+        relations += [Relation(variable, op, num(0)) for op in signs[:1]]
+        if symbol.is_integer:
+            relations.append(Relation(call("floor", variable), "==", variable))
+    return relations
