@@ -1,0 +1,180 @@
+"""Bidding policies. An index policy is one formula in `mean`, `var`, `n`, `t` and `T`."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from verify.auction.bidders import DiscreteUcb, LineSearch, Thompson
+from verify.auction.parameters import real, with_parameters
+from verify.errors import InputError
+from verify.language import parse_call, parse_expression, suggestion, to_text
+from verify.language.tree import Call, Expr, Num, Var, substitute, variables
+
+STATE = ("mean", "var", "n", "t", "T")
+
+_LEVEL = "(gamma*log(t) + log(3))"
+INDEX_POLICIES: dict[str, tuple[str, dict[str, str]]] = {
+    "ucbid": ("mean + sqrt(gamma*log(t)/(2*n))", {"gamma": "1.1"}),
+    "klucbid": ("kl_upper(mean, gamma*log(t)/n)", {"gamma": "1.1"}),
+    "bernstein": (f"mean + sqrt(2*var*{_LEVEL}/n) + 3*{_LEVEL}/n", {"gamma": "1.1"}),
+    "klucbid_plus": ("kl_upper(mean, log(t/n)/n)", {}),
+    "greedy": ("mean", {}),
+}
+
+_ABANDON = "T^(-1/3) - kl_upper(mean, 2*log(T)/n)"
+_COMMIT = {
+    "etgstop": "n*kl_lower(mean, 2*log(T)/n) - patience*log(T)",
+    "etgstop_literal": "-patience*log(T)",  # with the inequality as the talk prints it, L_t is always 0
+}
+
+_BIDDERS: dict[str, tuple[type, dict[str, str]]] = {
+    "thompson": (Thompson, {}),
+    "discrete_ucb": (DiscreteUcb, {"arms": "100"}),
+    "lse": (LineSearch, {"scale": "4"}),
+}
+
+_DEFAULTS = {
+    **{name: defaults for name, (_, defaults) in INDEX_POLICIES.items()},
+    **dict.fromkeys(_COMMIT, {"patience": "16"}),
+    **{name: defaults for name, (_, defaults) in _BIDDERS.items()},
+}
+_RANGES = {"gamma": (0, 1e6), "patience": (0, 1e12), "arms": (2, 1e4), "scale": (1e-6, 1e12)}
+
+
+@dataclass(frozen=True)
+class IndexPolicy:
+    """Bids 1 until the first win, and then `bid`, clipped to [0, 1]."""
+
+    name: str
+    family: str
+    settings: Mapping[str, float]
+    bid: Expr
+
+    @property
+    def knows_horizon(self) -> bool:
+        return "T" in variables(self.bid)
+
+
+@dataclass(frozen=True)
+class ExploreThenGreedy:
+    """Bids 1 until `commit` >= 0, and then `bid` for good; or until `abandon` >= 0, and then 0 for good."""
+
+    name: str
+    family: str
+    settings: Mapping[str, float]
+    commit: Expr
+    abandon: Expr
+    bid: Expr = Var("mean")
+    knows_horizon = True
+
+
+@dataclass(frozen=True)
+class StatefulPolicy:
+    """`bidder` is a class with `bid(t)` and `observe(won, value, price)`, or an instance to copy."""
+
+    name: str
+    family: str
+    settings: Mapping[str, float]
+    bidder: Any
+
+    def takes(self, argument: str) -> bool:
+        return isinstance(self.bidder, type) and argument in inspect.signature(self.bidder).parameters
+
+    @property
+    def knows_horizon(self) -> bool:
+        return self.takes("horizon")
+
+
+Policy = IndexPolicy | ExploreThenGreedy | StatefulPolicy
+
+_parsed = functools.lru_cache(maxsize=64)(parse_expression)
+
+
+def policy_of(spec: Any, parameters: Mapping[str, Any] | None = None) -> Policy:
+    """The policy given by name, by its bid formula, or by a class with `bid` and `observe`."""
+    if isinstance(spec, Policy):
+        return spec
+    if isinstance(spec, Num | Var | Call):
+        spec = to_text(spec)
+    if not isinstance(spec, str):
+        return _from_class(spec)
+    name, (family, arguments) = spec.strip(), _read(spec)
+    parameters = {key: value for key, value in (parameters or {}).items() if key not in STATE}
+    given = {key: with_parameters(value, parameters) for key, value in arguments.items()}
+    if family == "formula":
+        if unknown := variables(given["bid"]) - set(STATE):
+            word = min(unknown)
+            raise InputError(
+                f"In the bid {name}, {word} has no value.{suggestion(word, STATE)} "
+                f"A bid may use {', '.join(STATE)}."
+            )
+        return IndexPolicy(name, family, {}, given["bid"])
+    settings = {key: _setting(family, key, value) for key, value in given.items()}
+    if family in _BIDDERS:
+        return StatefulPolicy(name, family, settings, _BIDDERS[family][0])
+    if family in _COMMIT:
+        commit = substitute(_parsed(_COMMIT[family]), given)
+        return ExploreThenGreedy(name, family, settings, commit, _parsed(_ABANDON))
+    return IndexPolicy(name, family, settings, substitute(_parsed(INDEX_POLICIES[family][0]), given))
+
+
+def bid_formula(text: str) -> Expr:
+    """The formula of an index policy, with its parameters as they are written."""
+    family, arguments = _read(text)
+    if family == "formula":
+        return arguments["bid"]
+    if family not in INDEX_POLICIES:
+        raise InputError(f"{family} keeps a state of its own, so its bid is not one formula.")
+    return substitute(_parsed(INDEX_POLICIES[family][0]), arguments)
+
+
+def policy_variables(text: str) -> frozenset[str]:
+    """The parameters that a policy leaves open."""
+    return variables(*_read(text)[1].values()) - set(STATE)
+
+
+@functools.lru_cache(maxsize=64)
+def _read(text: str) -> tuple[str, Mapping[str, Expr]]:
+    """A policy's family and all its arguments; a formula is the one argument of the family `formula`."""
+    invocation = parse_call(text)
+    if invocation is None or invocation.name in STATE:
+        return "formula", {"bid": parse_expression(text)}
+    family = invocation.name.lower()
+    if family not in _DEFAULTS:
+        raise InputError(
+            f"Unknown policy {invocation.name}.{suggestion(family, [*_DEFAULTS, 'mean'])} The policies are "
+            f"{', '.join(_DEFAULTS)}, or any formula in {', '.join(STATE)}."
+        )
+    defaults = _DEFAULTS[family]
+    given = dict(zip(defaults, invocation.args, strict=False))
+    if len(invocation.args) > len(defaults) or set(invocation.keywords) - (set(defaults) - set(given)):
+        usage = ", ".join(f"{key}={value}" for key, value in defaults.items())
+        raise InputError(f"The arguments of {text.strip()} do not fit. Write {family}({usage}).")
+    return family, {
+        **{key: _parsed(value) for key, value in defaults.items()},
+        **given,
+        **invocation.keywords,
+    }
+
+
+def _setting(family: str, key: str, expr: Expr) -> float:
+    value, (low, high) = real(expr, f"In {family}, {key}"), _RANGES[key]
+    if not low <= value <= high:
+        raise InputError(f"In {family}, {key} must lie between {low:g} and {high:g}, not {value:g}.")
+    if key == "arms" and not value.is_integer():
+        raise InputError(f"In {family}, arms must be a whole number, not {value:g}.")
+    return value
+
+
+def _from_class(bidder: Any) -> StatefulPolicy:
+    name = bidder.__name__ if isinstance(bidder, type) else type(bidder).__name__
+    if not all(callable(getattr(bidder, method, None)) for method in ("bid", "observe")):
+        raise InputError(
+            "A policy must be a name, a bid formula, or a class with the methods bid(t) and "
+            f"observe(won, value, price); {name} is none of these."
+        )
+    return StatefulPolicy(name, "class", {}, bidder)
