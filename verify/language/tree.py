@@ -66,13 +66,13 @@ def walk(expr: Expr) -> Iterator[Expr]:
 
 
 def variables(*exprs: Expr) -> frozenset[str]:
-    """The free variables: `integral(g, x, a, b)` binds x in g."""
+    """The free variables: `integral(g, x, a, b)` and `sum` bind x in g."""
     names: set[str] = set()
     for expr in exprs:
         match expr:
             case Var(name):
                 names.add(name)
-            case Call("integral", (body, bound, *limits)):
+            case Call("integral" | "sum", (body, bound, *limits)):
                 names |= (variables(body) - variables(bound)) | variables(*limits)
             case Call(_, args):
                 names |= variables(*args)
@@ -80,17 +80,17 @@ def variables(*exprs: Expr) -> frozenset[str]:
 
 
 def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
-    """Replace free variables, all at once, renaming an integral's variable where it would capture one."""
+    """Replace free variables, all at once, renaming a bound variable where it would capture one."""
     match expr:
         case Var(name):
             return values.get(name, expr)
-        case Call("integral", (body, Var(bound), *limits)):
-            inner = {name: values[name] for name in variables(body) - {bound} if name in values}
+        case Call("integral" | "sum" as name, (body, Var(bound), *limits)):
+            inner = {free: values[free] for free in variables(body) - {bound} if free in values}
             renamed = Var(bound)
             if bound in variables(*inner.values()):
                 renamed = Var(fresh_name(bound, variables(body, *inner.values())))
             body = substitute(body, {**inner, bound: renamed})
-            return call("integral", body, renamed, *(substitute(limit, values) for limit in limits))
+            return call(name, body, renamed, *(substitute(limit, values) for limit in limits))
         case Call(name, args):
             return Call(name, tuple(substitute(arg, values) for arg in args))
     return expr

@@ -1,0 +1,183 @@
+"""Certificates: reading one, checking each step, and the verdict that follows."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal, NamedTuple
+
+from verify.kernel.algebra import Algebra
+from verify.kernel.calculus import exp, log, market, power
+from verify.kernel.goals import Goal, Unread, fact
+from verify.kernel.meaning import Question, bounds_density
+from verify.kernel.markets import Undefined
+from verify.kernel.rules import RULES
+from verify.kernel.terms import Atom, Invalid, Term, product, require, total, variable
+from verify.language import parse_expression, parse_law, parse_relations, tree
+from verify.language.claim import Claim
+from verify.language.tree import Call, Expr, Relation, Var, call, num
+
+FORMAT = 1
+Finding = Literal["proved", "refuted", "undefined", "contradictory"]
+_DENIALS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+
+
+class Proof(NamedTuple):
+    """A rule applied to a goal, with a proof of each goal that it leaves."""
+
+    goal: Goal
+    rule: str
+    args: tuple[Any, ...]
+    children: tuple[Proof, ...]
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What a certificate was found to show. `point` and `density` meet the assumptions."""
+
+    claim: Claim
+    finding: Finding
+    point: Mapping[str, Expr]
+    density: Expr | None
+    relation: int
+    proofs: list[Proof]
+
+
+def obligations(
+    claim: Claim, finding: Finding, point: Mapping[str, Expr], density: Expr | None, relation: int
+) -> list[Goal]:
+    """The goals that establish a finding. All but a contradiction need a point that meets the assumptions."""
+    require(claim.policy is None and claim.statement, "the kernel judges no policy")
+    if finding == "contradictory":
+        return [Goal((), Unread((Relation(num(0), ">", num(1)),), claim.assumptions, claim.market))]
+    require(point.keys() == set(claim.variables), "the point does not fit the claim")
+    require(all(_is_number(value) for value in point.values()), "the point is not made of numbers")
+    require(density is None or (claim.market is None and _is_density(density)), "not a density")
+    law = tree.substitute(claim.market, point) if claim.market else density or call("uniform", num(0), num(1))
+    assumed = [assumption.substitute(point) for assumption in claim.assumptions]
+    exists = [
+        Relation(value, "==", value) for value in (*point.values(), *([call("F", num(0))] if density else []))
+    ]
+    targets = [Unread((*exists, *(r for r in assumed if not bounds_density(r))), (), law)]
+    for bounded in filter(bounds_density, assumed):
+        x = Var("x")
+        sides = [call("f", x) if side == Call("f") else side for side in (bounded.left, bounded.right)]
+        start, end = bounded.on or (num(0), num(1))
+        span = [Relation(a, "<=", b) for a, b in ((num(0), x), (x, num(1)), (start, x), (x, end))]
+        targets.append(
+            Unread(tuple(Relation(part, "==", part) for part in bounded.parts if part != Call("f")), (), law)
+        )
+        targets.append(Unread((Relation(sides[0], bounded.op, sides[1]),), tuple(span), law))
+    statement = tuple(part.substitute(point) for part in claim.statement)
+    if finding == "refuted":
+        broken = statement[relation]
+        defined = [Relation(side, "==", side) for part in statement for side in part.parts]
+        targets.append(Unread((*defined, Relation(broken.left, _DENIALS[broken.op], broken.right)), (), law))
+    elif finding == "undefined":
+        targets.append(Unread(statement, (), law, undefined=True))
+    else:
+        require(finding == "proved", "no such finding")
+        targets.append(Unread(claim.statement, claim.assumptions, claim.market))
+    return [Goal((), target) for target in targets]
+
+
+def _is_number(expr: Expr) -> bool:
+    arithmetic = {"+", "-", "*", "/", "^", "neg", "e", "pi", "sqrt", "exp", "log"}
+    return not tree.variables(expr) and all(
+        node.name in arithmetic for node in tree.walk(expr) if isinstance(node, Call)
+    )
+
+
+def _is_density(law: Expr) -> bool:
+    match law:
+        case Call("uniform", ends):
+            return all(map(_is_number, ends))
+        case Call("mixture", args):
+            return all(map(_is_number, args[::2])) and all(map(_is_density, args[1::2]))
+    return False
+
+
+def _term(data: Any) -> Term:
+    match data:
+        case [int(top), int(bottom)]:
+            return Term.of(Fraction(top, bottom))
+        case str(name):
+            return variable(name)
+        case ["+", *parts]:
+            return total(map(_term, parts))
+        case ["*", *parts]:
+            return product(map(_term, parts))
+        case ["^", base, int(n)] if abs(n) <= 100_000:
+            return _term(base) ** n
+        case ["log", u]:
+            return log(_term(u))
+        case ["exp", u]:
+            return exp(_term(u))
+        case ["root", u, int(n)]:
+            return power(_term(u), Fraction(1, n))
+        case ["market", u, int(order)]:
+            return market(order, _term(u))
+        case ["pi"]:
+            return Term.of(Atom("pi"))
+    raise Invalid("a term is malformed")
+
+
+def _argument(data: Any) -> Any:
+    match data:
+        case {"term": term, "is": op}:
+            return fact(_term(term), op)
+        case {"term": term}:
+            return _term(term)
+        case list():
+            return tuple(map(_argument, data))
+    require(data is None or isinstance(data, int | str), "an argument is malformed")
+    return data
+
+
+def check_step(goal: Goal, step: Mapping[str, Any], algebra: Algebra) -> Proof:
+    if time.monotonic() > algebra.deadline:
+        raise TimeoutError
+    rule, args, steps = step["rule"], _argument(step.get("with", [])), step.get("then", [])
+    if rule == "algebra":
+        require(len(args) == 1 and 2 <= args[0] <= 4096, "the precision is out of range")
+        require(algebra.decide(goal, args[0]) == "unsat", "Z3 does not confirm a step")
+        goals = []
+    else:
+        goals = RULES[rule](goal, *args)
+    require(len(goals) == len(steps), f"the rule {rule} leaves {len(goals)} goals")
+    return Proof(
+        goal, rule, args, tuple(check_step(g, s, algebra) for g, s in zip(goals, steps, strict=True))
+    )
+
+
+def check(certificate: Mapping[str, Any], algebra: Algebra) -> Checked:
+    """Replay a certificate. Raises `Invalid` unless every step of it holds."""
+    try:
+        require(certificate["format"] == FORMAT, f"this release reads certificates of format {FORMAT}")
+        statement, assumptions = (
+            tuple(relation for text in list.copy(certificate[key]) for relation in parse_relations(text))
+            for key in ("statement", "assumptions")
+        )
+        law, density = (
+            parse_law(certificate[key]) if key in certificate else None for key in ("market", "density")
+        )
+        claim = Claim(statement, assumptions, law, name=str(certificate["name"]))
+        point = {name: parse_expression(text) for name, text in certificate.get("point", {}).items()}
+        finding, relation = certificate["finding"], certificate.get("relation", 0)
+        pairs = zip(obligations(claim, finding, point, density, relation), certificate["proofs"], strict=True)
+        return Checked(
+            claim, finding, point, density, relation, [check_step(*pair, algebra) for pair in pairs]
+        )
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+        Question,
+        Undefined,
+    ) as fault:
+        raise Invalid(f"it is malformed ({type(fault).__name__}: {fault})") from fault

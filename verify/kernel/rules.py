@@ -1,0 +1,262 @@
+"""The rules. Each takes a goal and returns goals from which it follows, side conditions included."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from verify.kernel.asymptotics import STEADY, Limit
+from verify.kernel.calculus import derivative, exp, log, poles, singularities, substitute
+from verify.kernel.enclosure import encloses
+from verify.kernel.goals import DENSITY, FALSE, Density, Fact, Goal, Unread, fact
+from verify.kernel.meaning import Question, Reader, UnknownIntegral
+from verify.kernel.terms import ONE, ZERO, Invalid, Term, require, total, variable
+from verify.language import tree
+from verify.language.tree import Relation, Var
+
+End = tuple[Term | None, bool]  # a point (None is infinity), and whether it is only approached
+
+
+def _inequality(goal: Goal) -> tuple[Term, str]:
+    require(goal.claim.op in (">", ">="), "the target is not an inequality")
+    return goal.claim
+
+
+def read(goal: Goal) -> list[Goal]:
+    """Read the claim as far as the facts allow: to its targets, to a question of sign, or to an integral."""
+    reader = Reader(goal)
+    try:
+        return reader.read()
+    except Question as question:
+        return [reader.case.given(question.claim), reader.case.given(question.claim.opposite)]
+    except UnknownIntegral:
+        return [reader.case]
+
+
+def split(goal: Goal, case: Fact) -> list[Goal]:
+    return [goal.given(case), goal.given(case.opposite), *goal.defined(case.term)]
+
+
+def have(goal: Goal, new: tuple[Fact, ...], unused: tuple[Fact, ...], keep_densities: bool) -> list[Goal]:
+    """Add facts that follow from the goal's, and forget others."""
+    facts = [known for known in goal.facts if known not in unused] + list(new)
+    rest = Goal.of(facts, goal.target, goal.densities if keep_densities else ())
+    return [rest, *map(goal.asking, new), *goal.defined(*(known.term for known in new))]
+
+
+def contrapose(goal: Goal, known: Fact, keep_target: bool) -> list[Goal]:
+    """Were the target false, one of the facts would be false too."""
+    require(known in goal.facts, "not a fact of the goal")
+    denial = [goal.claim.opposite] if keep_target else []
+    return [
+        Goal.of([other for other in goal.facts if other != known] + denial, known.opposite, goal.densities)
+    ]
+
+
+def integer(goal: Goal, term: Term, k: int) -> list[Goal]:
+    """An integer is at most k or at least k + 1."""
+    require(fact(term, "integer") in goal.facts and isinstance(k, int), "not known to be an integer")
+    return [goal.given(fact(k - term, ">=")), goal.given(fact(term - k - 1, ">="))]
+
+
+def name(goal: Goal, x: str, value: Term) -> list[Goal]:
+    require(goal.claim and goal.fresh(x) == x, "the name is taken")
+    return [goal.given(fact(variable(x) - value, "==")), *goal.defined(value)]
+
+
+def eliminate(goal: Goal, x: str, value: Term) -> list[Goal]:
+    require(x in goal.variables, "no such variable")
+    return [goal.at({x: value}), goal.asking(fact(variable(x) - value, "==")), *goal.defined(value)]
+
+
+def factor(goal: Goal, part: Term) -> list[Goal]:
+    """A product of two terms that are positive, or not negative, is so too."""
+    g, op = _inequality(goal)
+    return [goal.asking(fact(g / part, op)), goal.asking(fact(part, op)), *goal.defined(part, g / part)]
+
+
+def bound(goal: Goal, lower: Term, from_gap: bool) -> list[Goal]:
+    """g >= lower >= 0; a strict target is strict at one of the two."""
+    g, below, gap = _strictness(goal, from_gap)
+    return [goal.asking(fact(g - lower, gap)), goal.asking(fact(lower, below)), *goal.defined(lower)]
+
+
+def apply(goal: Goal, left: Term, function: str | int) -> list[Goal]:
+    """Write the target as left >= right, and apply log, exp or a whole power to both sides."""
+    g, op = _inequality(goal)
+    right = left - g
+    if function == "log":
+        difference, signs = log(left) - log(right), [fact(left, ">"), fact(right, ">")]
+    elif function == "exp":
+        difference, signs = exp(left) - exp(right), []
+    else:
+        require(isinstance(function, int) and 1 <= function <= 100, "not an increasing function")
+        difference, signs = left ** int(function) - right ** int(function), [fact(left, ">=")]
+    return [goal.asking(fact(difference, op)), *map(goal.asking, signs), *goal.defined(left)]
+
+
+def cite(
+    goal: Goal,
+    facts: tuple[Fact, ...],
+    claim: Fact,
+    densities: tuple[tuple[Fact, Term, Term], ...],
+    instance: tuple[tuple[str, Term], ...],
+) -> list[Goal]:
+    """Use an instance of a lemma. The lemma is the second goal: a certificate holds its proof."""
+    lemma = Goal(tuple(facts), claim, tuple(Density(*density) for density in densities))
+    values = dict(instance)
+    require(values.keys() == lemma.variables, "the instance does not fit the lemma")
+    require(all(DENSITY not in known.term.variables for known in (*facts, claim)), "f is the density")
+    require(
+        all(density.at(values) in goal.densities for density in lemma.densities),
+        "the density is not so bounded",
+    )
+    inner_poles = [substitute(pole, values) for term in lemma.terms for pole in poles(term)]
+    premises = [goal.asking(known.at(values)) for known in facts]
+    return [
+        goal.given(claim.at(values)),
+        lemma,
+        *premises,
+        *goal.defined(*values.values()),
+        *goal.nonzero(inner_poles),
+    ]
+
+
+def enclose(goal: Goal, boxes: int) -> list[Goal]:
+    require(encloses(goal, boxes), "the enclosure does not settle the goal")
+    return []
+
+
+def _end(goal: Goal, x: str, end: End, side: int, op: str, apart: bool) -> list[Goal]:
+    """The goals that the target holds with `op` at an end, which lies below x (side 1) or above it (-1)."""
+    g, (point, approached) = goal.claim.term, end
+    require(x in goal.variables and side in (1, -1), "no such direction")
+    conditions = []
+    if point is not None:
+        require(x not in point.variables, "an end must not move with the variable")
+        order = fact(side * (variable(x) - point), ">" if apart or approached else ">=")
+        conditions = [goal.asking(order), *goal.defined(point)]
+        if not approached:
+            at_end = [substitute(pole, {x: point}) for pole in poles(g) if x in pole.variables]
+            return [goal.asking(fact(substitute(g, {x: point}), op)), *conditions, *goal.nonzero(at_end)]
+    limit = Limit(goal.fresh("t"))
+    t = variable(limit.t)
+    value, speed = limit.leading(substitute(g, {x: -side * ONE / t if point is None else point + side * t}))
+    result = fact(ZERO, op) if speed > STEADY else fact(value, op if speed == STEADY else ">")
+    return [goal.asking(result), *conditions, *map(goal.asking, limit.conditions)]
+
+
+def _between(
+    goal: Goal, x: str, low: Term | None, high: Term | None, *smooth: Term
+) -> tuple[Goal, list[Goal]]:
+    """Let x run strictly between two ends, and give its old value a new name. The terms must be smooth there."""
+    old = {x: variable(goal.fresh(x))}
+    sides = [(side, substitute(end, old)) for side, end in ((1, low), (-1, high)) if end is not None]
+    segment = Goal.of(
+        [known.at(old) for known in goal.facts]
+        + [fact(side * (variable(x) - end), ">") for side, end in sides],
+        FALSE,
+        (density.at(old) for density in goal.densities),
+    )
+    return segment, segment.nonzero(u for term in smooth for u in singularities(term, x))
+
+
+def _strictness(goal: Goal, from_inside: bool) -> tuple[Term, str, str]:
+    """The term, and the relations at the ends and inside: a strict target is strict at one of the two."""
+    g, op = _inequality(goal)
+    return (g, ">=", ">") if from_inside else (g, op, ">=")
+
+
+def monotone(goal: Goal, x: str, anchor: End, side: int, from_inside: bool) -> list[Goal]:
+    """The target holds at the anchor, and its term grows on the way from there to x."""
+    g, at_end, inside = _strictness(goal, from_inside)
+    start = _end(goal, x, anchor, side, at_end, from_inside)
+    segment, smooth = _between(goal, x, *(anchor[0], variable(x))[::side], g)
+    return [segment.asking(fact(side * derivative(g, x), inside)), *start, *smooth]
+
+
+def concave(goal: Goal, x: str, low: End, high: End, weight: Term, from_inside: bool) -> list[Goal]:
+    """The target holds at both ends, and its derivative times a positive weight falls: no dip lies between."""
+    g, at_end, inside = _strictness(goal, from_inside)
+    lower, upper = _end(goal, x, low, 1, at_end, from_inside), _end(goal, x, high, -1, at_end, from_inside)
+    slope = weight * derivative(g, x)
+    segment, smooth = _between(goal, x, low[0], high[0], g, slope)
+    weighted = [segment.asking(fact(weight, ">")), *segment.asking(goal.claim).defined(weight)]
+    return [
+        segment.asking(fact(-derivative(slope, x), inside)),
+        lower[0],
+        upper[0],
+        *lower[1:],
+        *upper[1:],
+        *smooth,
+        *weighted,
+    ]
+
+
+def stationary(goal: Goal, x: str, low: End, high: End, from_inside: bool) -> list[Goal]:
+    """The target holds at both ends, and wherever between them its derivative is 0."""
+    g, at_end, _ = _strictness(goal, from_inside)
+    require(all(atom.kind != "market" for atom in g.all_atoms), "F need not be differentiable at a minimum")
+    lower, upper = _end(goal, x, low, 1, at_end, from_inside), _end(goal, x, high, -1, at_end, from_inside)
+    segment, smooth = _between(goal, x, low[0], high[0], g)
+    level = segment.asking(goal.claim).given(fact(derivative(g, x), "=="))
+    return [level, lower[0], upper[0], *lower[1:], *upper[1:], *smooth]
+
+
+def integral(
+    goal: Goal, x: str, cuts: tuple[Term, ...], primitives: tuple[Term, ...], side: int
+) -> list[Goal]:
+    """The fundamental theorem, on each piece between cuts. With side -1 the upper limit is the smaller."""
+    reader = Reader(goal)
+    try:
+        reader.read()
+        raise Invalid("there is no integral to read")
+    except UnknownIntegral as unknown:
+        expr, points = unknown.integral, [unknown.start, *cuts, unknown.end]
+    goal = reader.case
+    require(
+        goal.fresh(x) == x and side in (1, -1) and len(primitives) == len(points) - 1, "the pieces do not fit"
+    )
+    assert isinstance(goal.target, Unread)
+    integrand = tree.substitute(expr.args[0], dict.fromkeys(tree.variables(expr.args[1]), Var(x)))
+    slope = Var(tree.fresh_name("slope", goal.variables | {x}))
+    conditions, values = goal.defined(*cuts), []
+    for start, end, primitive in zip(points, points[1:], primitives, strict=False):
+        require(primitive.variables <= goal.variables | {x}, "a term has an unknown variable")
+        piece = goal.given(fact(side * (variable(x) - start), ">"), fact(side * (end - variable(x)), ">"))
+        named = (*goal.target.named, (slope, derivative(primitive, x)))
+        conditions.append(
+            piece.asking(Unread((Relation(integrand, "==", slope),), (), goal.target.market, False, named))
+        )
+        conditions += [
+            goal.asking(fact(side * (end - start), ">=")),
+            *piece.nonzero(singularities(primitive, x)),
+        ]
+        conditions += goal.nonzero(
+            substitute(pole, {x: point}) for pole in poles(primitive) for point in (start, end)
+        )
+        values.append(substitute(primitive, {x: end}) - substitute(primitive, {x: start}))
+    return [goal.asking(replace(goal.target, named=(*goal.target.named, (expr, total(values))))), *conditions]
+
+
+RULES: dict[str, Callable[..., list[Goal]]] = {
+    rule.__name__: rule
+    for rule in (
+        read,
+        split,
+        have,
+        contrapose,
+        integer,
+        name,
+        eliminate,
+        factor,
+        bound,
+        apply,
+        cite,
+        enclose,
+        monotone,
+        concave,
+        stationary,
+        integral,
+    )
+}

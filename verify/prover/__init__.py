@@ -1,0 +1,21 @@
+"""Untrusted search for proofs, counterexamples and best constants. Every verdict is the kernel's."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from verify.prover.constants import sharpen
+    from verify.prover.decision import decide
+    from verify.prover.verdicts import replay
+
+__all__ = ["decide", "replay", "sharpen"]
+_HOMES = {"decide": "decision", "replay": "verdicts", "sharpen": "constants"}
+
+
+def __getattr__(name: str) -> Any:
+    # Replaying a certificate should not load the search.
+    if name not in _HOMES:
+        raise AttributeError(name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

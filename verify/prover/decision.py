@@ -1,0 +1,207 @@
+"""Decide one claim: read it into cases, then look for a proof and for a counterexample side by side."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import count, islice
+from typing import Any
+
+from verify.kernel.algebra import Algebra
+from verify.kernel.certificate import FORMAT, Finding, obligations
+from verify.kernel.goals import Goal, Unread
+from verify.kernel.terms import Invalid
+from verify.language import exact_value, to_text
+from verify.language.claim import Claim
+from verify.language.tree import Call, Expr, Relation, call, num, substitute
+from verify.prover.cases import Case, cases
+from verify.prover.densities import ranges_over_densities, stepped
+from verify.prover.formulas import number
+from verify.prover.lemmas import Library
+from verify.prover.plans import Plan, written
+from verify.prover.search import Search
+from verify.prover.verdicts import checked, unsettled
+from verify.prover.witnesses import Hunt
+from verify.results import Result
+
+HEAD_START = 0.35  # seconds of proof search before the hunt for a counterexample takes its share
+HUNT_SHARE = 0.35
+DESCENTS = 150
+NEVER = (Relation(num(0), ">", num(1)),)
+
+
+class _Found(Exception):
+    """A counterexample turned up in the middle of the search for a proof."""
+
+
+class Decision:
+    def __init__(self, claim: Claim, timeout: float) -> None:
+        self.claim, self.start, self.timeout = claim, time.monotonic(), timeout
+        self.algebra = Algebra(self.start + timeout)
+        self.search = Search(self.algebra)
+        self.certificate: dict[str, Any] | None = None
+        self.open: list[Case] = []
+        self.hunts: list[Hunt] = []
+        self._hunting: Iterator[bool] = iter(())
+        self._hunted = 0.0
+
+    def run(self, proving: bool = True) -> None:
+        """Leave a certificate, if one can be found."""
+        main = Plan(Goal((), Unread(self.claim.statement, self.claim.assumptions, self.claim.market)))
+        self.open = [
+            case for case in cases(main, self.search.evident) if not self.search.evident(case.plan.goal)
+        ]
+        self._hunting = self._hunt(self.claim, self.open, None)
+        if next(self._hunting, False):
+            return
+        if not proving:
+            any(self._hunting)
+            return
+        with suppress(_Found):
+            satisfiable = self._hunt(replace(self.claim, statement=NEVER), None, "proved")
+            if not next(satisfiable, False):
+                hunting, self._hunting = self._hunting, satisfiable
+                if self._is_contradictory():
+                    return
+                self._hunting = hunting
+            example, self.certificate = self.certificate, None
+            if example is None:
+                raise Invalid("no point that meets the assumptions was found")
+            self.search.library = Library(self.claim, self.search)
+            if self._prove(self.open):
+                self.certificate = {
+                    **example,
+                    "proofs": [*example["proofs"], written(main, self.search.solved)],
+                }
+
+    def _is_contradictory(self) -> bool:
+        plan = Plan(obligations(self.claim, "contradictory", {}, None, 0)[0])
+        with suppress(_Found):
+            if self._prove(list(cases(plan, self.search.evident))):
+                self._record("contradictory", [plan])
+                return True
+        return False
+
+    def _prove(self, remaining: list[Case]) -> bool:
+        self.search.interruption = self._share_time
+        for freedom in count():
+            self.search.cut_short = False
+            while remaining and self.search.prove(remaining[0].plan.goal, freedom):
+                remaining.pop(0)
+            if not remaining:
+                return True
+            if not self.search.cut_short or freedom > 30:
+                break
+        self.search.interruption = None
+        any(self._hunting)
+        return False
+
+    def _share_time(self) -> None:
+        self.search.interruption = None
+        while self._hunted < HUNT_SHARE * (time.monotonic() - self.start - HEAD_START):
+            began = time.monotonic()
+            found = next(self._hunting, None)
+            self._hunted += time.monotonic() - began
+            if found:
+                raise _Found
+            if found is None:
+                return
+        self.search.interruption = self._share_time
+
+    def _hunt(self, claim: Claim, known: list[Case] | None, finding: Finding | None) -> Iterator[bool]:
+        """Whether a point was found: first at a glance, then after each further attempt."""
+        over_densities = ranges_over_densities(self.claim)
+        deeper: list[Iterator[bool]] = []
+        for index, variant in enumerate(stepped(claim) if over_densities else [claim]):
+            root = Plan(Goal((), Unread(variant.statement, variant.assumptions, variant.market)))
+            found = cases(root, self.search.evident) if known is None or over_densities else known
+            # Cases in which the statement is undefined go first: ill-posed outranks refuted.
+            for case in (
+                sorted(found, key=lambda c: not c.plan.goal.claim.term.is_constant)
+                if index == 0 and not finding
+                else found
+            ):
+                if case.relation >= 0 and not case.plan.goal.claim.truth:
+                    hunt = Hunt(
+                        case,
+                        variant.variables,
+                        partial(self._confirm, case, variant.market if over_densities else None, finding),
+                    )
+                    self.search.check_time()
+                    if hunt.at_a_glance(self.algebra):
+                        yield True
+                    deeper.append(islice(hunt.in_depth(self.algebra), DESCENTS))
+                    self.hunts.append(hunt)
+                    if index:
+                        yield False
+            yield False
+        while deeper:
+            self.search.check_time()
+            attempts = deeper.pop(0)
+            if (outcome := next(attempts, None)) is not None:
+                deeper.append(attempts)
+                yield outcome
+
+    def _confirm(
+        self, case: Case, law: Expr | None, finding: Finding | None, values: Mapping[str, Expr]
+    ) -> bool:
+        point = {x: values.get(x, num(1)) for x in self.claim.variables}
+        density = None if law is None else _evaluated(substitute(law, values))
+        options: tuple[Finding, ...] = (
+            ("undefined", "refuted") if case.plan.goal.claim.term.is_constant else ("refuted",)
+        )
+        for option in (finding,) if finding else options:
+            with suppress(Invalid):
+                goals = obligations(self.claim, option, point, density, case.relation)
+                plans = [Plan(goal) for goal in (goals[:-1] if finding else goals)]
+                leaves = (case.plan.goal for plan in plans for case in cases(plan, self.search.evident))
+                if all(leaf.claim.truth is not False and self.search.evident(leaf) for leaf in leaves):
+                    texts = {
+                        "point": {x: to_text(value) for x, value in point.items()},
+                        "relation": case.relation,
+                    }
+                    self._record(option, plans, **texts, **({"density": to_text(density)} if density else {}))
+                    return True
+        return False
+
+    def _record(self, finding: Finding, plans: list[Plan], **details: Any) -> None:
+        self.certificate = {
+            "format": FORMAT,
+            "name": self.claim.name,
+            "statement": [to_text(relation) for relation in self.claim.statement],
+            "assumptions": [to_text(relation) for relation in self.claim.assumptions],
+            **({"market": to_text(self.claim.market)} if self.claim.market else {}),
+            "finding": finding,
+            **details,
+            "proofs": [written(plan, self.search.solved) for plan in plans],
+        }
+
+
+def _evaluated(law: Expr) -> Expr:
+    """A law with its arithmetic done."""
+    if isinstance(law, Call) and law.name in ("mixture", "uniform"):
+        return call(law.name, *map(_evaluated, law.args))
+    value = exact_value(law)
+    return law if value is None else number(value)
+
+
+def decide(claim: Claim, timeout: float = 10.0, proving: bool = True) -> Result:
+    """Proved, refuted, ill-posed or unknown. Without `proving`, only a counterexample is looked for."""
+    # Some of the time is kept for the kernel's replay.
+    decision = Decision(claim, timeout - min(0.5, timeout / 10))
+    obstacle = "no method applies"
+    try:
+        decision.run(proving)
+    except TimeoutError:
+        obstacle = f"nothing was settled in {timeout:g} s"
+    except Invalid as reason:
+        obstacle = str(reason)
+    if certificate := decision.certificate:
+        decision.algebra.deadline = decision.start + timeout
+        result = checked(certificate, decision.algebra, claim)
+    else:
+        result = unsettled(claim, obstacle, [case.plan.goal for case in decision.open], decision.hunts)
+    return replace(result, seconds=time.monotonic() - decision.start)

@@ -1,0 +1,129 @@
+"""Moves that use, simplify or forget a transcendental fact."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from verify.kernel.calculus import log
+from verify.kernel.goals import Fact, Goal, fact
+from verify.kernel.terms import Invalid, Term, variable
+from verify.prover.plans import Move, Plan, single
+from verify.prover.sampling import equalities, is_plausible, sample
+from verify.prover.shapes import (
+    coefficient,
+    difficulty,
+    exponential_parts,
+    is_algebraic,
+    is_bound,
+    linear_root,
+    roots,
+    varying,
+)
+from verify.prover.tidying import Check
+
+
+def moves(goal: Goal, evident: Check) -> Iterator[Move]:
+    term = goal.claim.term
+    hard = [known for known in goal.facts if not is_algebraic(known.term)]
+    if hard:
+        yield -100, partial(_forgotten, goal, hard)
+    for zero in equalities(goal.facts):
+        for x in sorted(zero.variables):
+            if solved := linear_root(zero, x):
+                yield -50, partial(_single, goal, "eliminate", x, solved[0])
+    for known in goal.facts:
+        if known.op not in (">", ">=", "=="):
+            continue
+        is_explicit = any(is_bound(known, x) for x in known.term.variables)
+        if not is_explicit and known.op != "==":
+            yield (-20 if known in hard else difficulty(term) + 1), partial(_solved, goal, known)
+        if known in hard:
+            yield -10, partial(_subtracted, goal, known)
+            if known.op != "==":
+                yield (
+                    difficulty(known.term) + (2 if is_algebraic(term) else 5) - (0 if is_explicit else 3),
+                    partial(_single, goal, "contrapose", known, True),
+                )
+                yield -15, partial(_logged, goal, known)
+
+
+def _single(goal: Goal, rule: str, *args: object) -> Iterator[Plan]:
+    yield single(goal, rule, *args)
+
+
+def _forgotten(goal: Goal, hard: list[Fact]) -> Iterator[Plan]:
+    radicands = {fact(a.args[0], "==").term for a in varying(goal.claim.term.all_atoms, "abs")}
+    unused: list[Fact] = []
+    for known in hard:
+        is_needed = fact(known.term, "==").term in radicands or any(
+            a.kind == "market" for a in known.term.all_atoms
+        )
+        if not is_needed and is_plausible(
+            Goal.of(set(goal.facts) - {known, *unused}, goal.target, goal.densities)
+        ):
+            unused.append(known)
+    if unused:
+        yield single(goal, "have", (), tuple(unused), True)
+
+
+def _solved(goal: Goal, known: Fact) -> Iterator[Plan]:
+    """Replace a fact by the bounds that it puts on one variable."""
+    points = sample(goal)
+    for x in sorted(known.term.variables):
+        new = []
+        for root in roots(known.term, x):
+            with suppress(Invalid):
+                root = points.settled(root)
+                if points.vanishes(known.term, x, root) and (sign := points.sign(variable(x) - root)):
+                    new.append(fact(sign * (variable(x) - root), known.op))
+        if new:
+            plan = Plan(goal)
+            if is_plausible(plan.having(*new, without=(known,)).goal):
+                for child in plan.children[1 : 1 + len(new)]:
+                    if not is_algebraic(known.term) and child.goal.signs.truth(child.goal.claim) is None:
+                        child.by("contrapose", known, True)
+                yield plan
+
+
+def _logged(goal: Goal, known: Fact) -> Iterator[Plan]:
+    """Replace a * exp(u) >= b * exp(w) by its logarithm."""
+    parts = [growth * rest for growth, rest in exponential_parts(known.term.numerator).items()]
+    points = sample(goal)
+    if (
+        len(parts) == 2
+        and {points.sign(part) for part in parts} == {1, -1}
+        and (sign := points.sign(known.term.denominator))
+    ):
+        left, right = sorted(parts, key=lambda part: -sign * (points.sign(part) or 0))
+        plan = Plan(goal)
+        new = fact(log(left) - log(right), known.op)
+        plan.having(new, without=(known,))
+        denial = plan.children[1].by("contrapose", known, True)[0]
+        if known.term.bottom.is_one():
+            denial.by("apply", -right * (denial.goal.claim.term / -known.term), "log")
+        yield plan
+
+
+def _subtracted(goal: Goal, known: Fact) -> Iterator[Plan]:
+    """Take the multiple of a fact that cancels one of the target's logarithms or exponentials."""
+    term, points = goal.claim.term, sample(goal)
+    multiples: list[Term] = []
+    for atom in varying(set(term.atoms) & set(known.term.numerator.atoms), "log", "exp", "market"):
+        multiples.append(
+            coefficient(term, atom)
+            / coefficient(known.term, atom)
+            * known.term.denominator
+            / term.denominator
+        )
+    for multiple in dict.fromkeys(multiples):
+        used = multiple * known.term
+        if difficulty(term - used) < difficulty(term) and (
+            known.op == "==" or points.sign(multiple) in (0, 1)
+        ):
+            for from_gap in (False, True) if goal.claim.op == known.op == ">" else (False,):
+                plan = single(goal, "bound", term - used, from_gap)
+                if known.op != "==":
+                    plan.children[0].by("factor", known.term)
+                yield plan

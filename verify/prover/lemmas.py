@@ -1,0 +1,3 @@
+class Library:
+    def __init__(self, *a):
+        pass

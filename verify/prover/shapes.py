@@ -1,0 +1,179 @@
+"""What a term looks like: which atoms make it hard, how its logarithms group, and where it is 0."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from fractions import Fraction
+from math import lcm, log2
+from typing import NamedTuple
+
+from verify.kernel.calculus import exp, log, memoised, power, without_abs
+from verify.kernel.goals import Fact
+from verify.kernel.terms import ONE, ZERO, Atom, Invalid, Term, product, total
+
+
+@memoised
+def names_in(atom: Atom) -> frozenset[str]:
+    return Term.of(atom).variables
+
+
+def varying(atoms: Iterable[Atom], *kinds: str) -> list[Atom]:
+    return sorted(atom for atom in atoms if atom.kind in kinds and names_in(atom))
+
+
+@memoised
+def is_algebraic(term: Term) -> bool:
+    return not varying(term.all_atoms, "log", "exp", "market")
+
+
+def coefficient(term: Term, atom: Atom) -> Term:
+    """Of the atom's highest power in the numerator."""
+    powers = term.coefficients(atom)
+    return powers[max(powers)]
+
+
+@memoised
+def difficulty(term: Term) -> float:
+    """A guess at the work left before only algebra remains."""
+    score = 0.0
+    for factor, n in term.factors[1]:
+        if n < 0 or factor.atom:
+            continue
+        score += 0.25 * log2(len(factor.top))
+        for atom in varying(factor.atoms, "log", "exp", "abs", "market"):
+            powers = factor.coefficients(atom)
+            inner = len(varying(atom.args[0].all_atoms, "log", "exp", "abs"))
+            if atom.kind == "abs":
+                score += 1 + (0 if is_algebraic(atom.args[0]) else 3 + difficulty(atom.args[0]))
+            elif atom.kind == "market":
+                score += 2 * int(atom.name)
+            else:
+                degree = max(int(c.top.total_degree()) for n, c in powers.items() if n)
+                score += 2 + 0.5 * min(degree, 4) + len(powers) - 2 + 0.5 * inner
+    return score
+
+
+class LogGroup(NamedTuple):
+    """coefficient * log|argument|."""
+
+    coefficient: Term
+    argument: Term
+
+
+def log_groups(term: Term, atoms: Iterable[Atom]) -> tuple[list[LogGroup], Term] | None:
+    """A polynomial that is linear in some logarithms, with those of proportional coefficients merged; and the rest."""
+    groups: dict[Term, list[tuple[Fraction, Term]]] = {}
+    rest, atoms = term, list(atoms)
+    for atom in atoms:
+        powers = term.coefficients(atom)
+        if max(powers) != 1 or set(atoms) & set(powers[1].atoms):
+            return None
+        scale = powers[1].monomials[0][0]
+        groups.setdefault(powers[1] / scale, []).append((scale, atom.args[0]))
+        rest -= powers[1] * Term.of(atom)
+    merged = []
+    for unit, members in groups.items():
+        first = members[0][0]
+        size = first / lcm(*((scale / first).denominator for scale, _ in members))
+        if all(abs(scale / size) <= 12 for scale, _ in members):
+            merged.append(LogGroup(unit * size, product(u ** int(scale / size) for scale, u in members)))
+        else:
+            merged += [LogGroup(unit * scale, u) for scale, u in members]
+    return merged, rest
+
+
+def linear_root(term: Term, x: str) -> tuple[Term, Term] | None:
+    """(root, slope) if the term is slope * (x - root), with x in neither."""
+    atom = Atom("var", x)
+    if [a for a in term.atoms if x in names_in(a)] != [atom] or x in term.denominator.variables:
+        return None
+    powers = term.coefficients(atom)
+    return (-powers.get(0, ZERO) / powers[1], powers[1] / term.denominator) if max(powers) == 1 else None
+
+
+def is_bound(known: Fact, x: str) -> bool:
+    return known.op in (">", ">=") and linear_root(known.term, x) is not None
+
+
+@memoised
+def roots(term: Term, x: str) -> list[Term]:
+    """Candidates for the values of x where the term is 0. Some may be spurious."""
+    found: list[Term] = []
+    for factor, n in term.factors[1]:
+        if n > 0 and x in factor.variables:
+            with suppress(Invalid):
+                found += _factor_roots(factor, x)
+    return list(dict.fromkeys(without_abs(root, lambda u: 1 if u.rational else None) for root in found))
+
+
+def _factor_roots(factor: Term, x: str) -> list[Term]:
+    atoms = [atom for atom in factor.atoms if x in names_in(atom)]
+    if len(atoms) == 1:
+        return [root for value in _values(factor, atoms[0]) for root in _inverted(atoms[0], value, x)]
+    kinds = {atom.kind for atom in atoms}
+    if kinds == {"log"} and (grouped := log_groups(factor, atoms)) and len(grouped[0]) == 1:
+        [(scale, argument)], rest = grouped
+        return [root for side in (1, -1) for root in roots(argument - side * exp(-rest / scale), x)]
+    if kinds == {"exp"} and len(powers := factor.coefficients(atoms[0])) == 2:
+        (m, a), (n, b) = powers.items()
+        logarithm = (m - n) * log(Term.of(atoms[0])) + log(a) - log(b)
+        if not any(x in names_in(atom) for atom in varying(logarithm.all_atoms, "exp")):
+            return roots(logarithm, x)
+    square_roots = [atom for atom in atoms if atom.kind == "abs" and atom.root == 2]
+    if (
+        len(square_roots) == 1
+        and kinds == {"abs", "var"}
+        and set(powers := factor.coefficients(square_roots[0])) == {0, 1}
+    ):
+        radicand = square_roots[0].args[0]
+        return [
+            root for side in (1, -1) for root in roots(powers[1] ** 2 * side * radicand - powers[0] ** 2, x)
+        ]
+    return []
+
+
+def _values(polynomial: Term, atom: Atom) -> list[Term]:
+    """The values of one atom at which an irreducible polynomial is 0."""
+    powers = polynomial.coefficients(atom)
+    degree, constant = max(powers), powers.get(0, ZERO)
+    if degree == 1:
+        return [-constant / powers[1]]
+    if set(powers) == {0, degree}:
+        size = power(constant / powers[degree], Fraction(1, degree))
+        return [size, -size]
+    if degree == 2:
+        spread = power(powers[1] ** 2 - 4 * powers[2] * constant, Fraction(1, 2))
+        return [(side * spread - powers[1]) / (2 * powers[2]) for side in (1, -1)]
+    return []
+
+
+def _inverted(atom: Atom, value: Term, x: str) -> list[Term]:
+    match atom.kind:
+        case "var":
+            return [value]
+        case "exp" if value != ZERO and (value.rational is None or value.rational > 0):
+            return roots(atom.args[0] - atom.root * log(value), x)
+        case "log" | "abs":
+            size = exp(value) if atom.kind == "log" else value**atom.root
+            return roots(atom.args[0] - size, x) + roots(atom.args[0] + size, x)
+    return []
+
+
+def part_with(term: Term, x: str) -> Term:
+    """The product of the factors that hold x."""
+    return product(factor**n for factor, n in term.factors[1] if x in factor.variables)
+
+
+def exponential_parts(term: Term) -> dict[Term, Term]:
+    """A polynomial as a sum of coefficient * exponential, keyed by the exponential."""
+    parts: dict[Term, list[Term]] = {}
+    for scale, powers in term.monomials:
+        growth, rest = ONE, Term.of(scale)
+        for atom, n in powers:
+            if atom.kind == "exp" and names_in(atom):
+                growth *= Term.of(atom) ** n
+            else:
+                rest *= Term.of(atom) ** n
+        parts.setdefault(growth, []).append(rest)
+    return {growth: total(rest) for growth, rest in parts.items()}
