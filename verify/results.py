@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
 
 from verify.language.claim import Claim
+from verify.language.printing import chains, to_text
 from verify.language.tree import Expr, Relation
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 Verdict = Literal["proved", "refuted", "supported", "contradicted", "unknown", "ill-posed"]
+
+FAULT = 4
+_STATUS = {"proved": 0, "supported": 0, "refuted": 1, "contradicted": 1, "ill-posed": 2, "unknown": 3}
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,10 @@ class ProofLine:
 
     depth: int
     parts: tuple[str | Expr | Relation, ...]
+
+    @property
+    def text(self) -> str:
+        return "".join(part if isinstance(part, str) else to_text(part) for part in self.parts)
 
 
 @dataclass(frozen=True)
@@ -32,8 +43,10 @@ class Slice:
     logarithmic: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
+    """A verdict and its grounds. `fault` marks an `unknown` that is due to a failure of the toolkit."""
+
     claim: Claim
     verdict: Verdict
     reason: str
@@ -45,6 +58,110 @@ class Result:
     slice: Slice | None = None
     certificate: Mapping[str, Any] | None = None
     evidence: Mapping[str, Any] = field(default_factory=dict)
+    fault: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.claim.name
+
+    @property
+    def statement(self) -> str:
+        """The statement as it was understood."""
+        return to_text(self.claim.statement)
+
+    @property
+    def assume(self) -> tuple[str, ...]:
+        return tuple(map(to_text, chains(self.claim.assumptions)))
+
+    @property
+    def as_expected(self) -> bool | None:
+        """Whether the verdict is the claim's `expect`; None if it has none."""
+        return None if self.claim.expect is None else self.verdict == self.claim.expect and not self.fault
+
+    @property
+    def status(self) -> int:
+        """The exit status of a command that checked this claim alone."""
+        if self.fault:
+            return FAULT
+        return _STATUS[self.verdict] if self.as_expected is None else int(not self.as_expected)
+
+    def to_json(self) -> dict[str, Any]:
+        claim = self.claim
+        optional = {
+            "witness": None if self.witness is None else dict(self.witness),
+            "density": self.density,
+            "sides": self.sides and list(self.sides),
+            "proof": ["  " * line.depth + line.text for line in self.proof] or None,
+            "evidence": dict(self.evidence) or None,
+            **claim.setting,
+            "using": [lemma.name for lemma in claim.using] or None,
+            "expect": claim.expect,
+            "as_expected": self.as_expected,
+            "source": claim.source,
+            "note": claim.note,
+            "labels": dict(claim.labels) or None,
+            "fault": self.fault or None,
+        }
+        return {
+            "name": self.name,
+            "statement": self.statement,
+            "assume": list(self.assume),
+            "verdict": self.verdict,
+            "reason": self.reason,
+            "seconds": self.seconds,
+            **{key: value for key, value in optional.items() if value is not None},
+        }
+
+    def to_latex(self) -> str:
+        """The claim and its proof or counterexample, to paste into a paper that loads amsmath and amsthm."""
+        from verify.display.latex import result_latex
+
+        return result_latex(self)
+
+    def to_sympy(self) -> Any:
+        """The statement as a SymPy relation, or an `And` of them."""
+        from verify.language.sympy_bridge import conjunction
+
+        return conjunction(self.claim.statement)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw both sides of the statement through the witness or the closest call."""
+        from verify.report.plots import plot_sides
+
+        return plot_sides(self, ax)
+
+    def __repr__(self) -> str:
+        witness = f", witness={dict(self.witness)}" if self.witness else ""
+        return f"Result({self.statement!r}, verdict={self.verdict!r}{witness})"
+
+    def __str__(self) -> str:
+        from verify.display.text import result_text
+
+        return result_text(self)
+
+    def _repr_html_(self) -> str:
+        from verify.display.notebook import result_html
+
+        return result_html(self)
+
+    def _repr_latex_(self) -> str:
+        from verify.display.latex import verdict_formula
+
+        return verdict_formula(self)
+
+
+class Results(list[Result]):
+    """The results of claim files, in order; a table in a notebook."""
+
+    def _repr_html_(self) -> str:
+        from verify.display.notebook import results_html
+
+        return results_html(self)
+
+
+def exit_status(results: Iterable[Result]) -> int:
+    statuses = {result.status for result in results}
+    return next((status for status in (FAULT, 2, 1, 3) if status in statuses), 0)
 
 
 @dataclass(frozen=True)
@@ -58,3 +175,16 @@ class Sharpened:
     estimate: float | None = None
     error: float | None = None
     reason: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        from verify.display.text import sharpened_text
+
+        return sharpened_text(self)
+
+    def _repr_html_(self) -> str:
+        from verify.display.notebook import sharpened_html
+
+        return sharpened_html(self)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from verify.language.printing import to_text
 from verify.language.tree import Expr, Relation, variables
 
 VERDICTS = ("proved", "refuted", "supported", "contradicted", "unknown", "ill-posed")
@@ -32,3 +33,9 @@ class Claim:
         laws = [law for law in (self.market, self.values) if law is not None]
         parts = [part for relation in self.statement + self.assumptions for part in relation.parts]
         return tuple(sorted(variables(*parts, *laws)))
+
+    @property
+    def setting(self) -> dict[str, str]:
+        """The policy, values and market as text, where the claim names them."""
+        named = {"policy": self.policy, "values": self.values, "market": self.market}
+        return {key: part if isinstance(part, str) else to_text(part) for key, part in named.items() if part}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -52,6 +52,12 @@ def to_sympy(item: Expr | Relation, symbols: Mapping[str, Any] | None = None) ->
             return (symbols or {}).get(name, sympy.Symbol(name))
     builder = _BUILDERS.get(item.name) or sympy.Function(item.name)
     return builder(*(to_sympy(arg, symbols) for arg in item.args))
+
+
+def conjunction(relations: Sequence[Relation]) -> Any:
+    return (
+        sympy.And(*map(to_sympy, relations), evaluate=False) if len(relations) > 1 else to_sympy(relations[0])
+    )
 
 
 def from_sympy(expr: Any) -> Expr:

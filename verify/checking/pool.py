@@ -1,0 +1,99 @@
+"""Run tasks in a worker process that is started once and kept. The caller's script is never imported again."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+
+from verify.checking.tasks import Outcome, Task, send
+from verify.errors import InternalError
+
+Progress = Callable[[int, int], None]
+
+
+class _Worker:
+    def __init__(self) -> None:
+        settings = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "PYTHONHASHSEED": "0"}
+        one_thread = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "verify.checking.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | settings | one_thread,
+            start_new_session=True,
+        )
+        assert self.process.stdin and self.process.stdout
+        self.requests, self.replies = self.process.stdin, self.process.stdout
+
+    def stop(self) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+        self.disconnect()
+
+    def disconnect(self) -> None:
+        self.replies.close()
+        with contextlib.suppress(BrokenPipeError):
+            self.requests.close()
+
+
+# Each call takes a worker from here and puts it back, so threads never share one.
+_idle: list[_Worker] = []
+
+
+def _take() -> _Worker:
+    while True:
+        try:
+            worker = _idle.pop()
+        except IndexError:
+            return _Worker()
+        if worker.process.poll() is None:
+            return worker
+        worker.disconnect()
+
+
+@atexit.register
+def _stop_all() -> None:
+    while _idle:
+        _idle.pop().stop()
+
+
+def _forget_all() -> None:
+    while _idle:
+        _idle.pop().disconnect()
+
+
+os.register_at_fork(after_in_child=_forget_all)
+
+
+def run(tasks: Sequence[Task], workers: int = 1, progress: Progress | None = None) -> list[Outcome]:
+    """The outcome of each task, running `workers` at a time."""
+    outcomes: dict[int, Outcome] = {}
+    worker = _take()
+    try:
+        try:
+            send(worker.requests, (list(tasks), workers))
+            while len(outcomes) < len(tasks):
+                if progress:
+                    progress(len(outcomes), len(tasks))
+                index, outcome = pickle.load(worker.replies)
+                outcomes[index] = outcome
+        except (EOFError, BrokenPipeError, pickle.UnpicklingError) as error:
+            raise InternalError("The worker process died.") from error
+    except BaseException:
+        worker.stop()
+        raise
+    _idle.append(worker)
+    if progress:
+        progress(len(tasks), len(tasks))
+    return [outcomes[index] for index in range(len(tasks))]
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

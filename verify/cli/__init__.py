@@ -1,0 +1,114 @@
+"""The `verify` command. Each verb is a module here, with `add_arguments(parser)` and `run(args)`."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+import verify
+from verify.errors import InputError, printable
+
+VERBS = {
+    "check": "prove or refute a statement, or the claims of TOML files",
+    "sharpen": "find the best constant in an inequality",
+    "replay": "check a certificate again, with no search",
+    "regret": "measure the expected regret of bidding policies",
+    "derive": "derive the regret, the kl expansion or a policy's leading constant",
+    "bound": "compute a Hoeffding, kl or Bernstein confidence interval",
+    "paper": "check the whole talk and write the report",
+}
+_EPILOG = """example:
+  verify check "kl(p, q) >= 2(p - q)^2" --assume "p, q in (0, 1)"
+
+exit status:
+  0 proved or supported   1 refuted or contradicted   2 ill-posed or bad input
+  3 unknown               4 internal fault"""
+_SHIELD = "\0"  # no real argument holds it
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+        return status
+    except InputError as error:
+        print(f"verify: {printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("verify: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception:
+        import traceback
+
+        print(printable(traceback.format_exc()), file=sys.stderr)
+        print("verify: internal fault. This says nothing about your claim.", file=sys.stderr)
+        return 4
+
+
+def _run(words: list[str]) -> int:
+    if words[:1] == ["--json"]:
+        words = [*words[1:2], "--json", *words[2:]]
+    if not words or words[0] not in VERBS:
+        return _overview(words)
+    verb = words[0]
+    module = importlib.import_module(f"verify.cli.{verb}")
+    parser = _Parser(prog=f"verify {verb}", description=f"{VERBS[verb][0].upper()}{VERBS[verb][1:]}.")
+    module.add_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON alone on standard output")
+    status: int = module.run(parser.read(words[1:]))
+    return status
+
+
+def _overview(words: list[str]) -> int:
+    if words == ["--version"]:
+        print(f"verify {verify.__version__}")
+        return 0
+    if words and words[0] not in ("-h", "--help", "help"):
+        from verify.language.source import suggestion
+
+        raise InputError(f"Unknown command {words[0]}.{suggestion(words[0], VERBS)} See verify --help.")
+    commands = "\n".join(f"  {verb:<9}{summary}" for verb, summary in VERBS.items())
+    print(
+        "usage: verify COMMAND [--help] [--json] ...\n\n"
+        "Check the theory of learning to bid in repeated second-price auctions.\n\n"
+        f"commands:\n{commands}\n\n{_EPILOG}",
+        file=sys.stdout if words else sys.stderr,
+    )
+    return 0 if words else 2
+
+
+class _Parser(argparse.ArgumentParser):
+    """Reads `-1<=x<=1` as a value, where argparse sees an option."""
+
+    def read(self, words: list[str]) -> argparse.Namespace:
+        options = self._option_string_actions
+        shielded = [
+            _SHIELD + word
+            if word.startswith("-") and not word.startswith("--") and word not in options
+            else word
+            for word in words
+        ]
+        args, unknown = self.parse_known_args(shielded)
+        if unknown and not any(word.startswith("--") for word in unknown):
+            args, unknown = self.parse_known_intermixed_args(shielded)
+        if unknown:
+            from verify.language.source import suggestion
+
+            self.error(f"unrecognized arguments: {' '.join(unknown)}.{suggestion(unknown[0], options)}")
+        return args
+
+    def _get_value(self, action: argparse.Action, arg_string: str) -> object:
+        return super()._get_value(action, arg_string.removeprefix(_SHIELD))
+
+    def error(self, message: str):  # type: ignore[no-untyped-def]
+        super().error(printable(message.replace(_SHIELD, "")))

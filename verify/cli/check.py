@@ -1,0 +1,42 @@
+"""`verify check`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from verify.cli.claim_options import add_claim_options, add_output_options, claim_options, show
+from verify.cli.terminal import progress_bar
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("statement", nargs="+", metavar="STATEMENT|FILE.toml", help="one statement in quotes, or claim files")
+    add_claim_options(parser)
+    add("--timeout", default="10", metavar="S", help="seconds per claim (default: 10)")
+    add("--workers", metavar="N", help="claims checked at a time (default: one per core)")
+    add("--certificate", metavar="FILE", help="save the proofs and counterexamples for `verify replay`")
+    add("--report", metavar="DIR", help="write report.html, report.pdf and results.json there")
+    add_output_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from verify.api import check, is_claim_file
+
+    options = claim_options(args) | {
+        key: vars(args)[key] for key in ("timeout", "workers", "certificate", "report")
+    }
+    if len(args.statement) == 1 and not is_claim_file(args.statement[0]):
+        results = [check(args.statement[0], **options)]
+    else:
+        with progress_bar("Checking") as progress:
+            results = check(args.statement, progress=progress, **options)
+    status = show(results, args)
+    if args.certificate and (missing := sum(result.certificate is None for result in results)):
+        saved = (
+            f"holds {len(results) - missing} of {len(results)}"
+            if missing < len(results)
+            else "was not written"
+        )
+        print(f"verify: the certificate file {saved}: only the kernel's verdicts have one.", file=sys.stderr)
+    return status

@@ -1,0 +1,22 @@
+"""`verify replay`."""
+
+from __future__ import annotations
+
+import argparse
+
+from verify.cli.claim_options import add_output_options, show
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="as written by `verify check --certificate`")
+    parser.add_argument("--timeout", default="60", metavar="S", help="seconds per certificate (default: 60)")
+    parser.add_argument(
+        "--workers", metavar="N", help="certificates checked at a time (default: one per core)"
+    )
+    add_output_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from verify.api import replay
+
+    return show(replay(args.file, timeout=args.timeout, workers=args.workers), args)

@@ -1,0 +1,1 @@
+"""Results as terminal text, as LaTeX and as notebook output."""
