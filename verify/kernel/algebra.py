@@ -7,6 +7,8 @@ from fractions import Fraction
 from itertools import combinations
 from typing import Any
 
+from flint import fmpz
+
 from verify.kernel.balls import constant_bounds
 from verify.kernel.calculus import poles
 from verify.kernel.goals import DENSITY, SIGNS, Fact, Goal
@@ -16,7 +18,7 @@ MAX_DEGREE = 400
 
 
 def _number(value: Fraction) -> str:
-    text = f"(/ {abs(value.numerator)}.0 {value.denominator}.0)"
+    text = f"(/ {fmpz(abs(value.numerator))}.0 {fmpz(value.denominator)}.0)"
     return f"(- {text})" if value < 0 else text
 
 

@@ -66,13 +66,13 @@ def walk(expr: Expr) -> Iterator[Expr]:
 
 
 def variables(*exprs: Expr) -> frozenset[str]:
-    """The free variables: `integral(g, x, a, b)` and `sum` bind x in g."""
+    """The free variables: `integral(g, x, a, b)`, `sum` and `sup` bind x in g."""
     names: set[str] = set()
     for expr in exprs:
         match expr:
             case Var(name):
                 names.add(name)
-            case Call("integral" | "sum", (body, bound, *limits)):
+            case Call("integral" | "sum" | "sup", (body, bound, *limits)):
                 names |= (variables(body) - variables(bound)) | variables(*limits)
             case Call(_, args):
                 names |= variables(*args)
@@ -84,7 +84,7 @@ def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
     match expr:
         case Var(name):
             return values.get(name, expr)
-        case Call("integral" | "sum" as name, (body, Var(bound), *limits)):
+        case Call("integral" | "sum" | "sup" as name, (body, Var(bound), *limits)):
             inner = {free: values[free] for free in variables(body) - {bound} if free in values}
             renamed = Var(bound)
             if bound in variables(*inner.values()):

@@ -14,6 +14,15 @@ __all__ = ["decide", "replay", "sharpen"]
 _HOMES = {"decide": "decision", "replay": "verdicts", "sharpen": "constants"}
 
 
+def warm_up() -> None:
+    """Pay once for what every claim needs, before workers are forked."""
+    import z3  # noqa: F401
+
+    from verify.language import parse_expression
+
+    parse_expression("x")
+
+
 def __getattr__(name: str) -> Any:
     # Replaying a certificate should not load the search.
     if name not in _HOMES:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from itertools import count, islice
 from typing import Any
@@ -19,6 +20,7 @@ from verify.language.claim import Claim
 from verify.language.tree import Call, Expr, Relation, call, num, substitute
 from verify.prover.cases import Case, cases
 from verify.prover.densities import ranges_over_densities, stepped
+from verify.prover.descent import Point
 from verify.prover.formulas import number
 from verify.prover.lemmas import Library
 from verify.prover.plans import Plan, written
@@ -70,12 +72,25 @@ class Decision:
             example, self.certificate = self.certificate, None
             if example is None:
                 raise Invalid("no point that meets the assumptions was found")
-            self.search.library = Library(self.claim, self.search)
+            self.search.families.append(Library(self.claim, self.open, self.search.evident).moves)
             if self._prove(self.open):
                 self.certificate = {
                     **example,
                     "proofs": [*example["proofs"], written(main, self.search.solved)],
                 }
+
+    @property
+    def tightest(self) -> tuple[Point, int] | None:
+        """The point at which a relation of the claim came closest to failing, and that relation's number."""
+        calls = [
+            (hunt.tightest, hunt.case.relation)
+            for hunt in self.hunts
+            if hunt.tightest and not hunt.is_abstract
+        ]
+        if not calls or ranges_over_densities(self.claim):
+            return None
+        (_, point), relation = min(calls, key=lambda call: call[0][0])
+        return {x: point.get(x, Fraction(1)) for x in self.claim.variables}, relation
 
     def _is_contradictory(self) -> bool:
         plan = Plan(obligations(self.claim, "contradictory", {}, None, 0)[0])
@@ -203,5 +218,5 @@ def decide(claim: Claim, timeout: float = 10.0, proving: bool = True) -> Result:
         decision.algebra.deadline = decision.start + timeout
         result = checked(certificate, decision.algebra, claim)
     else:
-        result = unsettled(claim, obstacle, [case.plan.goal for case in decision.open], decision.hunts)
+        result = unsettled(claim, obstacle, [case.plan.goal for case in decision.open], decision.tightest)
     return replace(result, seconds=time.monotonic() - decision.start)

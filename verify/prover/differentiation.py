@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from itertools import combinations, product
+from itertools import combinations, islice, product
 
 from verify.kernel.calculus import derivative, poles, substitute
 from verify.kernel.goals import Goal, fact
@@ -43,6 +43,15 @@ def moves(goal: Goal, evident: Check) -> Iterator[Move]:
                     score -= 1
                 for penalty, method in ((0, _monotone), (2, _concave), (3, _inflections), (7, _stationary)):
                     yield score + penalty, partial(_divided, goal, x, divisor, method, evident)
+
+
+def direct(goal: Goal) -> Iterator[Plan]:
+    """Monotone steps on a quotient whose derivative is much simpler than itself."""
+    term = goal.claim.term
+    if not is_algebraic(term) and sum(n > 0 and not is_algebraic(part) for part, n in term.factors[1]) == 1:
+        for x in sorted(term.denominator.variables):
+            if difficulty(sample(goal).settled(derivative(term, x))) <= difficulty(term) - 2 and zeros(goal, x):
+                yield from islice(_monotone(goal, x), 1)
 
 
 def divisors(term: Term, x: str) -> list[Term]:

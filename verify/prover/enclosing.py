@@ -20,7 +20,7 @@ from verify.kernel.terms import ONE, ZERO, Invalid, Term, variable
 from verify.prover.differentiation import bounds, zeros
 from verify.prover.plans import Move, Plan, single
 from verify.prover.sampling import Points, sample
-from verify.prover.shapes import difficulty, exponential_parts, varying
+from verify.prover.shapes import difficulty, exponential_parts, has_market, varying
 from verify.prover.tidying import Check, change_variable
 
 BOXES = {1: 400, 2: 1500, 3: 3000}
@@ -29,7 +29,7 @@ TINY = {"t": (Fraction(0), Fraction(1, 2**150))}
 
 def moves(goal: Goal, _: Check) -> Iterator[Move]:
     term = goal.claim.term
-    if any(atom.kind == "market" for atom in term.all_atoms):
+    if has_market(term):
         return
     if len(term.variables) == 1:
         yield min(difficulty(term), 6.5), partial(_on_a_line, goal, min(term.variables))

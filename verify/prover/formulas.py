@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import reduce
+from math import prod
 
 from verify.kernel.goals import Fact
 from verify.kernel.terms import ONE, ZERO, Atom, Term, total
@@ -34,6 +35,12 @@ def number(value: Fraction) -> Expr:
     return call("/", num(value.numerator), num(value.denominator))
 
 
+def plain(term: Term) -> Term:
+    """The positive multiple with whole coefficients, unless they would be long."""
+    scale = abs(term.factors[0])
+    return term / scale if scale and scale.denominator <= 1000 else term
+
+
 class Writer:
     """`sign` says which way round to write a logarithm's or a root's argument; `names` stand for variables."""
 
@@ -50,12 +57,11 @@ class Writer:
             return Relation(
                 call("floor", self.term(term)), "==" if op == "integer" else "!=", self.term(term)
             )
+        term = plain(term)
         left, right = term, ZERO
-        if term.bottom.is_one() and len(term.top) <= 3 and len(term.factors[1]) == 1:
+        if term.bottom.is_one() and len(term.top) <= 4 and len(term.factors[1]) == 1:
             left = total(part for part in self._monomials(term) if part.monomials[0][0] > 0)
             right = left - term
-        elif term.rational is None:
-            left = term / abs(term.factors[0]) if len(term.factors[1]) > 1 else term
         if left.is_constant and not right.is_constant:
             return Relation(self.term(right), op.replace(">", "<"), self.term(left))
         return Relation(self.term(left), op, self.term(right))
@@ -79,6 +85,10 @@ class Writer:
         above: list[Expr] = []
         below: list[Expr] = []
         exponent = ZERO
+        signs = {factor: 1 if factor.atom else self.sign(factor) for factor, _ in factors}
+        # A minus sign in front goes into a factor of no fixed sign, where there is one.
+        if scale * prod((signs[factor] or 1) ** abs(n) for factor, n in factors) < 0:
+            signs.update(next(({factor: -1} for factor, n in factors if n % 2 and not signs[factor]), {}))
         for factor, n in sorted(
             factors, key=lambda item: (not item[0].is_constant, len(item[0].all_atoms), len(item[0].top))
         ):
@@ -86,7 +96,7 @@ class Writer:
             if atom and atom.kind == "exp":
                 exponent += atom.args[0] * n / atom.root
                 continue
-            if not atom and self.sign(factor) == -1:
+            if signs[factor] == -1:
                 factor, scale = -factor, scale * (-1) ** abs(n)
             written = (
                 self._atom(atom, abs(n)) if atom else _raised(self._polynomial(factor), Fraction(abs(n)))

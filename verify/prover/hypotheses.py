@@ -40,7 +40,7 @@ def moves(goal: Goal, evident: Check) -> Iterator[Move]:
         if not is_explicit and known.op != "==":
             yield (-20 if known in hard else difficulty(term) + 1), partial(_solved, goal, known)
         if known in hard:
-            yield -10, partial(_subtracted, goal, known)
+            yield -10, partial(subtracted, goal, known)
             if known.op != "==":
                 yield (
                     difficulty(known.term) + (2 if is_algebraic(term) else 5) - (0 if is_explicit else 3),
@@ -99,6 +99,8 @@ def _logged(goal: Goal, known: Fact) -> Iterator[Plan]:
         left, right = sorted(parts, key=lambda part: -sign * (points.sign(part) or 0))
         plan = Plan(goal)
         new = fact(log(left) - log(right), known.op)
+        if new in goal.facts:
+            return
         plan.having(new, without=(known,))
         denial = plan.children[1].by("contrapose", known, True)[0]
         if known.term.bottom.is_one():
@@ -106,7 +108,7 @@ def _logged(goal: Goal, known: Fact) -> Iterator[Plan]:
         yield plan
 
 
-def _subtracted(goal: Goal, known: Fact) -> Iterator[Plan]:
+def subtracted(goal: Goal, known: Fact) -> Iterator[Plan]:
     """Take the multiple of a fact that cancels one of the target's logarithms or exponentials."""
     term, points = goal.claim.term, sample(goal)
     multiples: list[Term] = []

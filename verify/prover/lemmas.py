@@ -1,3 +1,156 @@
+"""Lemmas to cite: the claims that a claim is `using`, and a few general facts. Each is proved where it is used."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property, partial
+from itertools import product
+from typing import NamedTuple
+
+from verify.kernel.goals import Fact, Goal, Unread
+from verify.kernel.markets import Undefined
+from verify.kernel.meaning import Question, Reader, UnknownIntegral
+from verify.kernel.terms import Invalid, Term
+from verify.language import parse_claim
+from verify.language.claim import Claim
+from verify.language.tree import Call, Expr, Var, walk
+from verify.prover.cases import Case, cases
+from verify.prover.hypotheses import subtracted
+from verify.prover.plans import Move, Plan
+from verify.prover.sampling import is_plausible
+from verify.prover.shapes import difficulty
+from verify.prover.tidying import Check
+
+ON_THE_OPEN_SQUARE = (
+    "kl(p, q) >= 2*(p - q)^2",
+    "kl(p, q) >= (p - q)^2/(2*max(p, q))",
+    "kl(p, q) >= 9*(p - q)^2/(2*(p + 2*q)*(3 - p - 2*q))",
+    "kl(p, q) <= (p - q)^2/(q*(1 - q))",
+)
+ARITHMETIC = {"+", "-", "*", "/", "neg"}
+
+
+class Instance(NamedTuple):
+    lemma: Goal
+    values: tuple[tuple[str, Term], ...]
+    is_asked_for: bool
+
+    def cite(self, plan: Plan) -> Plan | None:
+        """What is left to prove, with the instance as a fact; None if its premises seem to fail."""
+        with suppress(Invalid):
+            trial = Plan(plan.goal)
+            rest, _, *premises = trial.by(
+                "cite", self.lemma.facts, self.lemma.claim, self.lemma.densities, self.values
+            )
+            if rest.goal != plan.goal and all(is_plausible(premise.goal) for premise in premises):
+                plan.adopt(trial)
+                return rest
+        return None
+
+
+def _match(pattern: Expr, expr: Expr) -> dict[str, Expr] | None:
+    if isinstance(pattern, Var):
+        return {pattern.name: expr}
+    if not (isinstance(pattern, Call) and isinstance(expr, Call)):
+        return {} if pattern == expr else None
+    if (pattern.name, len(pattern.args)) != (expr.name, len(expr.args)):
+        return None
+    found: dict[str, Expr] = {}
+    for pair in zip(pattern.args, expr.args, strict=True):
+        more = _match(*pair)
+        if more is None or any(found.setdefault(x, value) != value for x, value in more.items()):
+            return None
+    return found
+
+
+def _calls(claim: Claim) -> list[Call]:
+    sides = (side for relation in claim.statement + claim.assumptions for side in relation.parts)
+    return list(dict.fromkeys(node for side in sides for node in walk(side) if isinstance(node, Call)))
+
+
+def _assignments(lemma: Claim, claim: Claim) -> list[dict[str, Expr]]:
+    """Ways to read the lemma's variables: so that one of its formulas occurs in the claim, or as they are."""
+    sides = [side for relation in lemma.statement for side in relation.parts]
+    patterns = [node for node in _calls(lemma) if node.name not in ARITHMETIC or node in sides]
+    found = [match for pair in product(patterns, _calls(claim)) if (match := _match(*pair))] + [{}]
+    complete: list[dict[str, Expr]] = []
+    for match in sorted(found, key=len, reverse=True):
+        missing = [x for x in lemma.variables if x not in match]
+        choices = [[x] if x in claim.variables else claim.variables for x in missing]
+        for names in list(product(*choices))[:8]:
+            if (
+                assignment := match | {x: Var(y) for x, y in zip(missing, names, strict=True)}
+            ) not in complete:
+                complete.append(assignment)
+    return complete[:12]
+
+
 class Library:
-    def __init__(self, *a):
-        pass
+    def __init__(self, claim: Claim, open_cases: list[Case], evident: Check) -> None:
+        self.claim, self.cases, self.evident = claim, list(open_cases), evident
+
+    @cached_property
+    def instances(self) -> list[Instance]:
+        lemmas = list(self.claim.using)
+        if any(node.name == "kl" for node in _calls(self.claim)):
+            lemmas += [parse_claim(text, ["0 < p < 1", "0 < q < 1"]) for text in ON_THE_OPEN_SQUARE]
+        found: list[Instance] = []
+        for lemma in lemmas:
+            is_asked_for = lemma in self.claim.using
+            assignments = [
+                a
+                for a in _assignments(lemma, self.claim)
+                if is_asked_for or Call("kl", (a["p"], a["q"])) in _calls(self.claim)
+            ]
+            with suppress(Invalid):
+                root = Plan(Goal((), Unread(lemma.statement, lemma.assumptions, lemma.market)))
+                goals = (
+                    [case.plan.goal for case in cases(root, self.evident) if case.relation >= 0]
+                    if lemma.policy is None
+                    else []
+                )
+                for goal, assignment, case in product(goals, assignments, self.cases):
+                    with suppress(Invalid, Question, Undefined, UnknownIntegral, KeyError):
+                        reader = Reader(case.unread)
+                        reader.read()
+                        values = tuple((x, reader.finite(assignment[x])) for x in sorted(goal.variables))
+                        found.append(Instance(goal, values, is_asked_for))
+        return list(dict.fromkeys(found))
+
+    def moves(self, goal: Goal, evident: Check) -> Iterator[Move]:
+        now = difficulty(goal.claim.term)
+        if self.claim.using:
+            yield -200, partial(self._cited, goal, True)
+        yield (
+            (-5 if any(difficulty(k.term) > 2 for k in goal.facts) else now - 0.5),
+            partial(self._cited, goal, False),
+        )
+
+    def _cited(self, goal: Goal, asked_for: bool) -> Iterator[Plan]:
+        usable = [
+            i
+            for i in self.instances
+            if i.is_asked_for == asked_for and all(v.variables <= goal.variables for _, v in i.values)
+        ]
+        usable = [instance for instance in usable if instance.cite(Plan(goal))]
+        for chosen in [
+            *([instance] for instance in usable),
+            *([usable] if len(usable) > 1 and asked_for else []),
+        ]:
+            plan = rest = Plan(goal)
+            for instance in chosen:
+                rest = instance.cite(rest) or rest
+            if self.evident(rest.goal):
+                yield plan
+                continue
+            new: list[Fact] = [known for known in rest.goal.facts if known not in goal.facts]
+            for inner in subtracted(rest.goal, new[0]) if len(chosen) == len(new) == 1 else ():
+                plan = Plan(goal)
+                (chosen[0].cite(plan) or plan).adopt(inner)
+                yield plan
+            if asked_for and len(chosen) == len(usable):
+                plan = rest = Plan(goal)
+                for instance in chosen:
+                    rest = instance.cite(rest) or rest
+                yield plan

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import permutations
+from math import factorial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +13,15 @@ from numpy.typing import NDArray
 
 from verify.kernel.balls import constant_bounds, constant_sign
 from verify.kernel.calculus import memoised, without_abs
-from verify.kernel.goals import SIGNS, Fact, Goal, fact
+from verify.kernel.goals import DENSITY, SIGNS, Density, Fact, Goal, fact
 from verify.kernel.terms import ONE, ZERO, Atom, Invalid, Term, variable
-from verify.prover.shapes import linear_root, roots
+from verify.prover.shapes import has_market, linear_root, roots
 
 Array = NDArray[Any]
 REAL = np.longdouble
 EPSILON = 8 * np.finfo(REAL).eps
 WANTED = 120
+TILT = " tilt"  # the column that stands for an unknown density
 
 
 def _real(value: Any) -> Any:
@@ -38,6 +40,16 @@ def _table(polynomial: Term) -> tuple[Array, Array]:
         coefficients = np.array([_real(c) for c, _ in polynomial.monomials], REAL)
     exponents = np.array([[int(n) for n in row] for row in polynomial.top.monoms()], int)
     return coefficients, exponents.reshape(len(coefficients), len(polynomial.atoms))
+
+
+def _tilted(order: int, u: Array, tilt: Array) -> Array:
+    """The density 1 + tilt (2u - 1) on [0, 1], integrated `order` times."""
+
+    def ramp(x: Array, n: int) -> Array:
+        return np.where(x > 0, x**n, 0) / factorial(n)
+
+    steps = (1 - tilt) * ramp(u, order) - (1 + tilt) * ramp(u - 1, order)
+    return np.asarray(steps + 2 * tilt * (ramp(u, order + 1) - ramp(u - 1, order + 1)))
 
 
 class Points:
@@ -77,14 +89,13 @@ class Points:
     def _atom(self, atom: Atom) -> tuple[Array, Array]:
         if atom.kind == "var":
             return self.columns[atom.name], np.zeros(self.size, REAL)
-        if atom.kind in ("pi", "kl_root", "market"):
-            value = np.full(
-                self.size,
-                np.nan if atom.kind == "market" else _real(constant_bounds(Term.of(atom), 80)[0]),
-                REAL,
-            )
+        if atom.kind in ("pi", "kl_root"):
+            value = np.full(self.size, _real(constant_bounds(Term.of(atom), 80)[0]))
             return value, abs(value) * EPSILON
         u, error = self.estimate(atom.args[0])
+        if atom.kind == "market":
+            tilt = self.columns.get(TILT, np.full(self.size, np.nan))
+            return _tilted(int(atom.name), u, tilt), 100 * (error + EPSILON * abs(u) ** int(atom.name))
         relative = np.where(error < abs(u) / 4, error / abs(u), np.nan)
         if atom.kind == "log":
             return np.log(abs(u)), relative
@@ -217,7 +228,7 @@ def _draw(facts: Sequence[Fact], order: Sequence[str], size: int, random: np.ran
     keep = np.all([np.isfinite(column) for column in columns.values()] + [np.ones(size, bool)], 0)
     zeros = equalities(facts)
     for known in facts:
-        if known.op in SIGNS and not any(atom.kind == "market" for atom in known.term.all_atoms):
+        if known.op in SIGNS and not has_market(known.term):
             value, error = points.estimate(known.term)
             if fact(known.term, "==").term in zeros:
                 keep &= (abs(value) <= 1000 * error) & (0 in SIGNS[known.op])
@@ -245,7 +256,28 @@ def _sample(facts: tuple[Fact, ...], names: tuple[str, ...]) -> Points:
 
 
 def sample(goal: Goal) -> Points:
-    return _sample(goal.facts, tuple(sorted(goal.variables)))
+    names = tuple(sorted(goal.variables))
+    if goal.densities or any(map(has_market, goal.terms)):
+        return _with_densities(goal.facts, names, goal.densities)
+    return _sample(goal.facts, names)
+
+
+@lru_cache(maxsize=500)
+def _with_densities(facts: tuple[Fact, ...], names: tuple[str, ...], densities: tuple[Density, ...]) -> Points:
+    """Each point with a straight density that meets the facts; where none does, F and f have no values."""
+    plain = _sample(facts, names)
+    tilts = np.repeat(np.array([0, 0.9, -0.9, 0.3, -0.3], REAL), plain.size)
+    points = Points({x: np.tile(column, 5) for x, column in plain.columns.items()} | {TILT: tilts}, len(tilts))
+    keep = np.ones(points.size, bool)
+    for known in facts:
+        if has_market(known.term) and known.op in SIGNS:
+            keep &= np.isin(points.signs(known.term), list(SIGNS[known.op]))
+    for bound, *ends in densities:
+        for end in ends:
+            height = 1 + tilts * (2 * np.clip(points.values(end), 0, 1) - 1)
+            signs = Points({**points.columns, DENSITY: height}, points.size).signs(bound.term)
+            keep &= np.isin(signs, list(SIGNS[bound.op]))
+    return points.where(keep) if keep.sum() >= 20 else plain
 
 
 def is_plausible(goal: Goal) -> bool:

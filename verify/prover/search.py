@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import count
-from typing import Any
 
 from verify.kernel.algebra import Algebra, Problem
 from verify.kernel.goals import FALSE, SIGNS, Fact, Goal
@@ -15,11 +14,12 @@ from verify.prover import approximation, differentiation, enclosing, hypotheses,
 from verify.prover.plans import Move, Plan, single
 from verify.prover.sampling import is_plausible, sample
 from verify.prover.shapes import difficulty, is_algebraic, varying
-from verify.prover.tidying import refutations, tidy
+from verify.prover.tidying import Check, factorised, refutations, tidy
 
 GLANCE = 30_000  # Z3's resource units: a few milliseconds
 MAX_DEPTH = 60
 BITS = 24
+Family = Callable[[Goal, Check], Iterator[Move]]
 
 
 class Search:
@@ -33,7 +33,13 @@ class Search:
         self._path: list[Goal] = []
         self.cut_short = False
         self.interruption: Callable[[], None] | None = None
-        self.library: Any = None
+        self.families: list[Family] = [
+            hypotheses.moves,
+            rewriting.moves,
+            differentiation.moves,
+            approximation.moves,
+            enclosing.moves,
+        ]
 
     def check_time(self) -> None:
         if time.monotonic() > self.deadline:
@@ -158,14 +164,16 @@ class Search:
             with suppress(Invalid):
                 yield from enumerate(refutations(goal))
             return
-        if goal.claim.op not in (">", ">="):
-            families = [hypotheses]
-        else:
-            families = [hypotheses, rewriting, differentiation, approximation, enclosing]
-        moves: list[Move] = []
-        for family in families:
+        if plan := factorised(goal, self.evident):
+            # A derivative often simplifies best as it stands, with its denominator.
             with suppress(Invalid):
-                moves.extend(family.moves(goal, self.evident))
+                yield from ((0, direct) for direct in differentiation.direct(goal))
+            yield -1, plan
+            return
+        moves: list[Move] = []
+        for family in self.families if goal.claim.op in (">", ">=") else [hypotheses.moves]:
+            with suppress(Invalid):
+                moves.extend(family(goal, self.evident))
         now, rank, cost = difficulty(goal.claim.term), 0, 0
         seen = set()
         for score, plans in sorted(moves, key=lambda move: move[0]):

@@ -27,6 +27,11 @@ def is_algebraic(term: Term) -> bool:
     return not varying(term.all_atoms, "log", "exp", "market")
 
 
+@memoised
+def has_market(term: Term) -> bool:
+    return any(atom.kind == "market" for atom in term.all_atoms)
+
+
 def coefficient(term: Term, atom: Atom) -> Term:
     """Of the atom's highest power in the numerator."""
     powers = term.coefficients(atom)
@@ -38,7 +43,7 @@ def difficulty(term: Term) -> float:
     """A guess at the work left before only algebra remains."""
     score = 0.0
     for factor, n in term.factors[1]:
-        if n < 0 or factor.atom:
+        if n < 0 or n % 2 == 0 or (factor.atom and factor.atom.kind != "market"):
             continue
         score += 0.25 * log2(len(factor.top))
         for atom in varying(factor.atoms, "log", "exp", "abs", "market"):

@@ -26,7 +26,6 @@ def tidy(goal: Goal, evident: Check) -> Plan | None:
         _idle_variable,
         _whole_bound,
         _redundant_fact,
-        _factors,
     ):
         with suppress(Invalid):
             if plan := step(goal, evident):
@@ -158,7 +157,7 @@ def _redundant_fact(goal: Goal, evident: Check) -> Plan | None:
     return single(goal, "have", (), unused, True) if unused else None
 
 
-def _factors(goal: Goal, evident: Check) -> Plan | None:
+def factorised(goal: Goal, evident: Check) -> Plan | None:
     """Take the factors one at a time, and split where one changes sign."""
     term, op = goal.claim
     factors, points = term.factors[1], sample(goal)

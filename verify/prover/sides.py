@@ -1,0 +1,118 @@
+"""The two sides of a relation in numbers, for people: at a point, and along a line through it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import mpmath
+import numpy as np
+from flint import ctx
+
+from verify.kernel import balls
+from verify.kernel.goals import Goal, Unread
+from verify.kernel.markets import Undefined
+from verify.kernel.meaning import Infinite, Reader, Value, bounds_density
+from verify.kernel.terms import Invalid
+from verify.language import evaluate
+from verify.language.claim import Claim
+from verify.language.tree import Call, Expr, call, num, substitute, variables, walk
+from verify.results import Slice
+
+POINTS = 41
+_HOLDS = {"<": (-1,), "<=": (-1, 0), "==": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
+
+
+def _decimal(value: Value, digits: int) -> str:
+    if isinstance(value, Infinite):
+        return "inf" if value.sign > 0 else "-inf"
+    if value.rational is not None and abs(value.rational.numerator) * value.rational.denominator < 10**5:
+        return str(value.rational)
+    for bits in balls.PRECISIONS:
+        with ctx.workprec(bits + 4 * digits):
+            enclosure = balls.evaluate(value, {})
+            if enclosure.rel_accuracy_bits() > 4 * digits or bits == balls.PRECISIONS[-1]:
+                return str(enclosure.mid().str(digits, radius=False))
+    raise AssertionError
+
+
+def decimals(left: Value, right: Value) -> tuple[str, str]:
+    """Both values, to enough digits to tell them apart."""
+    for digits in (4, 7, 12, 20, 40, 80, 160, 320):
+        if left == right or _decimal(left, digits) != _decimal(right, digits):
+            return _decimal(left, digits + 2), _decimal(right, digits + 2)
+    return _decimal(left, 6), _decimal(right, 6)
+
+
+def _market_value(law: Expr, name: str, *args: Any) -> Any:
+    exact = [num(Fraction(*mpmath.libmp.to_rational(arg._mpf_))) for arg in args]
+    value = Reader(Goal((), Unread((), (), law))).finite(call(name, *exact))
+    return mpmath.mpmathify(balls.constant_bounds(value, mpmath.mp.prec)[0])
+
+
+def side_by_side(
+    claim: Claim, relation: int, point: Mapping[str, Expr], density: Expr | None
+) -> Slice | None:
+    """Both sides along the variable that shows most, over a window in which the point's failure can be seen."""
+    statement = claim.statement[relation]
+    if any(
+        isinstance(node, Call) and node.name == "integral" for side in statement.parts for node in walk(side)
+    ):
+        return None
+    digits = 30 + min(300, 2 * max((len(str(value)) for value in point.values()), default=0) // 2)
+    centre = {x: evaluate(value, digits=digits) for x, value in point.items()}
+
+    def at(x: str, value: Any) -> tuple[Any, Any] | None:
+        here = {**centre, x: value}
+        law = density or claim.market
+        if law and variables(law):
+            law = substitute(
+                law, {y: num(Fraction(*mpmath.libmp.to_rational(v._mpf_))) for y, v in here.items()}
+            )
+        market = {name: partial(_market_value, law, name) for name in ("f", "F", "utility", "regret") if law}
+        try:
+            for known in (r for r in claim.assumptions if not bounds_density(r) and x in variables(*r.parts)):
+                left, right = (evaluate(side, here, digits, market) for side in known.parts)
+                if (left > right) - (left < right) not in _HOLDS[known.op]:
+                    return None
+            left, right = (evaluate(side, here, digits, market) for side in statement.parts)
+        except (ArithmeticError, ValueError, Invalid, Undefined, mpmath.libmp.NoConvergence):
+            return None
+        return (left, right) if max(abs(left), abs(right)) < 1e300 else None
+
+    best = None
+    with mpmath.workdps(digits):
+        for x in sorted(variables(*statement.parts), key=lambda x: -len(str(point[x]))):
+            found = _along(x, centre[x], partial(at, x), _HOLDS[statement.op])
+            if found and (best is None or len(found.x) > len(best.x)):
+                best = found
+            if best and len(best.x) > POINTS // 3:
+                break
+    return best
+
+
+def _along(
+    x: str, centre: Any, sides: Callable[[Any], tuple[Any, Any] | None], holds: tuple[int, ...]
+) -> Slice | None:
+    logarithmic = bool(centre > 0 and not 1e-3 <= centre <= 1e4)
+
+    def place(offset: float) -> Any:
+        value = centre * mpmath.power(1000, offset) if logarithmic else centre + offset * max(1, abs(centre))
+        return mpmath.nint(value) if mpmath.isint(centre) and 20 <= centre <= 1e4 else value
+
+    def fails(offset: float) -> bool:
+        pair = sides(place(offset))
+        return pair is not None and (pair[0] > pair[1]) - (pair[0] < pair[1]) not in holds
+
+    widths = [4.0**-n for n in range(16)] if fails(0) else []
+    width = next((w for w in widths if fails(w / 8) or fails(-w / 8)), 1.0)
+    rows = [
+        (value, pair) for value in map(place, np.linspace(-width, width, POINTS)) if (pair := sides(value))
+    ]
+    if len(rows) < 3:
+        return None
+    columns = ([value for value, _ in rows], *zip(*(pair for _, pair in rows), strict=True))
+    xs, left, right = (tuple(map(float, column)) for column in columns)
+    return Slice(x, xs, left, right, float(centre), logarithmic)
