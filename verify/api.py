@@ -77,6 +77,8 @@ def check(
     A path, a name ending in `.toml`, or a list of them gives a list: one result per claim of the files.
     `timeout` is in seconds per claim. `certificate` and `report` name a file and a folder to write.
     """
+    if policy is None:
+        checking.start_prover()
     seconds, cores = time_limit(timeout), _workers(workers)
     files = _claim_files(statement)
     if files and (assume or let or market or values or policy):
@@ -119,7 +121,7 @@ def sharpen(
     variable = language.parse_expression(str(constant))
     if not isinstance(variable, Var) or variable.name not in claim.variables:
         raise InputError(
-            f"The constant {constant} is no variable of the claim, whose variables are: {', '.join(claim.variables)}."
+            f"The constant {constant} is not among the claim's variables: {', '.join(claim.variables)}."
         )
     return checking.sharpen_claim(claim, variable.name, time_limit(timeout))
 

@@ -30,6 +30,11 @@ def _check_task(claim: Claim, timeout: float) -> Task:
     return _task(_ENGINES, "judge", seconds, claim, seconds)
 
 
+def start_prover() -> None:
+    """Load the prover on another core while the claims are being read."""
+    pool.start(_task(_PROVER, "decide", 0))
+
+
 def _result(claim: Claim, outcome: Outcome, timeout: float) -> Result:
     match outcome.kind:
         case "done":

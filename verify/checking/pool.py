@@ -1,4 +1,4 @@
-"""Run tasks in a worker process that is started once and kept. The caller's script is never imported again."""
+"""Run tasks in a worker process that is started once and kept. It never imports the caller's script."""
 
 from __future__ import annotations
 
@@ -70,6 +70,14 @@ def _forget_all() -> None:
 
 
 os.register_at_fork(after_in_child=_forget_all)
+
+
+def start(task: Task) -> None:
+    """Have a worker load what such a task needs, while the caller gets on with other things."""
+    worker = _take()
+    with contextlib.suppress(BrokenPipeError):
+        send(worker.requests, ([task], 0))
+    _idle.append(worker)
 
 
 def run(tasks: Sequence[Task], workers: int = 1, progress: Progress | None = None) -> list[Outcome]:

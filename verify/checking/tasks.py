@@ -7,7 +7,7 @@ from typing import IO, Any, Literal, NamedTuple
 
 
 class Task(NamedTuple):
-    """A call of `module:function`, killed after `seconds`. `prepare` names a function to run off the clock."""
+    """A call of `module:function`, killed after `seconds`. `prepare` is run first, off the clock."""
 
     function: str
     args: tuple[Any, ...]

@@ -43,7 +43,7 @@ def main() -> None:
             tasks, workers = pickle.load(sys.stdin.buffer)
             for task in tasks:
                 _prepare(task.function, task.prepare)
-            for reply in _run_all(tasks, workers, replies):
+            for reply in _run_all(tasks, workers, replies) if workers else ():
                 send(replies, reply)
     finally:
         if not isinstance(sys.exception(), EOFError | BrokenPipeError):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from verify.display import strict_json
 from verify.errors import printable
 
 if TYPE_CHECKING:
@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 
 
 def print_json(data: object) -> None:
-    """Strict JSON: what is not a finite number becomes null."""
-    print(json.dumps(json.loads(json.dumps(data), parse_constant=lambda _: None), indent=2))
+    print(strict_json(data))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -42,7 +41,7 @@ def print_results(results: Sequence[Result], brief: bool = False) -> None:
 
 @contextlib.contextmanager
 def progress_bar(title: str) -> Iterator[Callable[..., None]]:
-    """Yields `progress(done, total, description=title)`, which draws on standard error if that is a terminal."""
+    """Yields `progress(done, total, description)`, which draws on standard error if that is a terminal."""
     if not sys.stderr.isatty():
         yield lambda *args, **keywords: None
         return

@@ -16,7 +16,7 @@ _COLOURS = {"proved": "#1a7f37", "supported": "#0969da", "refuted": "#cf222e", "
 _CELL = '<td style="text-align:left;vertical-align:top">{}</td>'
 
 
-def _text(text: str) -> str:
+def plain(text: str) -> str:
     """Users' text, closed to HTML and to the typesetter."""
     return f'<span class="tex2jax_ignore mathjax_ignore">{html.escape(text)}</span>'
 
@@ -33,20 +33,24 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
     return "<table>" + "".join(f"<tr>{''.join(map(_CELL.format, row))}</tr>" for row in rows) + "</table>"
 
 
-def _labelled(rows: Mapping[str, str]) -> str:
+def labelled(rows: Mapping[str, str]) -> str:
     return _table([row for row in rows.items() if row[1]])
 
 
 def _step(line: ProofLine) -> str:
-    pieces = (_text(part) if isinstance(part, str) else _math(to_latex(part)) for part in line.parts)
+    pieces = (plain(part) if isinstance(part, str) else _math(to_latex(part)) for part in line.parts)
     return f'<div style="margin:0 0 0.4em {1.5 * line.depth}em">{"".join(pieces)}</div>'
+
+
+def picture(svg: str, description: str) -> str:
+    content = base64.b64encode(svg.encode()).decode()
+    return f'<img alt="{html.escape(description)}" src="data:image/svg+xml;base64,{content}">'
 
 
 def _plot(result: Result) -> str:
     from verify.report.plots import plot_sides, svg
 
-    picture = base64.b64encode(svg(lambda ax: plot_sides(result, ax)).encode()).decode()
-    return f'<img alt="Both sides of the statement" src="data:image/svg+xml;base64,{picture}">'
+    return picture(svg(lambda ax: plot_sides(result, ax)), "Both sides of the statement")
 
 
 def result_html(result: Result) -> str:
@@ -54,21 +58,21 @@ def result_html(result: Result) -> str:
     rows = {
         _verdict(result): _math(to_latex(claim.statement)),
         "assuming": _math(to_latex(claim.assumptions)),
-        **{label: _text(text) for label, text in (claim.setting | findings(result)).items()},
+        **{label: plain(text) for label, text in (claim.setting | findings(result)).items()},
         "witness": _math(witness_latex(result)),
         "proof" if result.verdict == "proved" else "steps": "".join(map(_step, result.proof)),
     }
-    return _labelled(rows) + (_plot(result) if result.slice else "")
+    return labelled(rows) + (_plot(result) if result.slice else "")
 
 
 def results_html(results: Sequence[Result]) -> str:
     rows = [
         (
             _verdict(result),
-            _text(result.name),
+            plain(result.name),
             _math(to_latex(result.claim.statement)),
             _math(to_latex(result.claim.assumptions)),
-            _text(witness_text(result)),
+            plain(witness_text(result)),
         )
         for result in results
     ]
@@ -77,9 +81,9 @@ def results_html(results: Sequence[Result]) -> str:
 
 
 def sharpened_html(found: Sharpened) -> str:
-    rows = {label: _text(text) for label, text in sharpened_rows(found).items()}
+    rows = {label: plain(text) for label, text in sharpened_rows(found).items()}
     if found.closed_form:
         rows["best"] = _math(
             to_latex(Relation(Var(found.constant), "==", parse_expression(found.closed_form)))
         )
-    return f"{_labelled(rows)}<p>{_text(found.reason)}</p>"
+    return f"{labelled(rows)}<p>{plain(found.reason)}</p>"

@@ -39,12 +39,11 @@ def exact_value(expr: Expr, point: Mapping[str, Fraction] | None = None) -> Frac
             return value
         case Var(name):
             return (point or {}).get(name)
-    values = [value for arg in expr.args if (value := exact_value(arg, point)) is not None]
-    operation = {**_ARITHMETIC, "floor": math.floor, "ceil": math.ceil, "^": _exact_power}.get(expr.name)
-    if operation is None or len(values) < len(expr.args):
+    values = [exact_value(arg, point) for arg in expr.args]
+    if expr.name not in _RATIONAL or None in values:
         return None
     try:
-        result = operation(*values)
+        result = _RATIONAL[expr.name](*values)
     except ZeroDivisionError:
         return None
     return None if result is None else Fraction(result)
@@ -53,6 +52,14 @@ def exact_value(expr: Expr, point: Mapping[str, Fraction] | None = None) -> Frac
 def _exact_power(base: Fraction, exponent: Fraction) -> Fraction | None:
     bits = max(base.numerator.bit_length(), base.denominator.bit_length()) * abs(exponent)
     return base**exponent.numerator if exponent.denominator == 1 and bits <= _EXACT_BITS else None
+
+
+_RATIONAL: dict[str, Callable[..., Any]] = {
+    **_ARITHMETIC,
+    "floor": math.floor,
+    "ceil": math.ceil,
+    "^": _exact_power,
+}
 
 
 def evaluate(
@@ -139,7 +146,7 @@ def _mpmath_functions() -> dict[str, Callable[..., Any]]:
 
 
 def number(value: str | float | Fraction | Expr, name: str = "the value", digits: int = 30) -> Fraction:
-    """A numeric option such as `1e12`, `1/3` or `2*log(1000)`: exact if rational, else good to `digits` digits."""
+    """A numeric option such as `1/3` or `2*log(1000)`: exact if rational, else good to `digits` digits."""
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return Fraction(int(value.numerator), int(value.denominator))
     try:

@@ -145,7 +145,7 @@ def _verdict(written: str) -> str:
 
 
 def _check_escapes(formula: str) -> None:
-    """In double quotes TOML turns the start of `\\beta`, `\\frac`, `\\tau`, `\\rho` or `\\nu` into a control character."""
+    """In double quotes TOML turns the start of `\\beta`, `\\frac` or `\\tau` into a control character."""
     if match := re.search(r"[\b\f]|\r(?!\n)|\t(?:au|heta|imes|ext|ilde|frac|anh)|\n(?:u|eq?)\b", formula):
         message = "TOML took a backslash here for an escape. Put LaTeX in single quotes."
         raise error_at(formula, *match.span(), message)

@@ -39,7 +39,7 @@ head: FUNCTION lower? upper?
 lower: UNDERSCORE script
 upper: CARET script
 ?script: atom | SIGN script -> signed
-series: SUM lower upper term
+series: SUM lower upper? term
 integral: INTEGRAL lower upper sum DIFFERENTIAL NAME
 %declare SEPARATOR RELATION EXTREME SIGN TIMES CARET UNDERSCORE NUMBER NAME OPEN CLOSE POSITIVE
 %declare FRACTION SQRT ROOT FUNCTION SUM INTEGRAL DIFFERENTIAL

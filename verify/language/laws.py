@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 import re
 
+from lark import Tree
+
 from verify.errors import InputError
 from verify.language.evaluation import exact_value
 from verify.language.functions import LAWS
@@ -33,7 +35,7 @@ def parse_law(text: str) -> Expr:
     if opening and opening[1] not in _SPELLINGS:
         raise error_at(text, *opening.span(1), _unknown(opening[1]))
     reader = _LawReader(text)
-    return reader.law(only_node(reader, parse(text, Context(_SPELLINGS))))
+    return reader.law(only_node(reader, parse(text, Context(functions=_SPELLINGS))))
 
 
 def _unknown(name: str) -> str:
@@ -103,7 +105,7 @@ class _LawReader(Reader):
             weight.pop()
         elif kind(node) != "product":
             raise self.error(node, _MIXTURE)
-        return self.expression(type(node)(kind(node), weight)), self.law(law)
+        return self.expression(Tree(kind(node), weight)), self.law(law)
 
     def _mixture(self, node: Node, components: list[Component]) -> Expr:
         weights = [weight for weight, _ in components if weight is not None]

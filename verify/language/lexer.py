@@ -19,10 +19,12 @@ _BRACED = r"\{(?:[^{}]|\{[^{}]*\})*\}"
 _FONT = r"\\(?:math(?:rm|it|sf|tt|bf|cal|op)|operatorname\*?|text(?:rm|it|sf|normal)?|mbox|boldsymbol|bm)"
 _SIZE = r"\\(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])"
 _LAYOUT = re.compile(
-    r"(?:\s|[$&~]|\\[,;:! ()\[\]]|\\\\|\\(?:label|tag|begin|end|hspace)\*?\{[^{}]*\}"
+    r"(?:\s|[$&~]|\\[,;:! ()\[\]]|\\\\|\b(?:np|numpy|math|mp|sp|sympy)\.(?=[A-Za-z])"
+    r"|\\(?:label|tag|begin|end|hspace)\*?\{[^{}]*\}"
     rf"|\\(?:q?quad|displaystyle|textstyle|nonumber|notag|limits)(?![A-Za-z])|{_SIZE}(?!\s*\|))*"
 )
-_BREAK = re.compile(r"\n|\\\\|quad|\$")
+_GAP = re.compile(r"quad|\$")
+_NEW_LINE = re.compile(r"\n|\\\\")
 _NUMBER = re.compile(
     r"(?:\d+(?:(?:_|\\,|\{,\})\d{3}(?!\d))*(?:\.(?!\.)\d*)?|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII
 )
@@ -42,6 +44,7 @@ _DIFFERENTIAL = re.compile(
     rf"(?:{_FONT}\s*\{{\s*d\s*\}}|\{{\\rm d\}}|d)\s*(?=[A-Za-z](?![A-Za-z(])|\\([a-z]+))"
 )
 _BAR = re.compile(rf"(?:({_SIZE})\s*)?(?:\||\\vert(?![A-Za-z]))")
+_INDEX = re.compile(r"\[\w+\](?!\s*\{)")
 _FULL_STOP = re.compile(rf"[.,;]{_LAYOUT.pattern}\Z")
 
 _ENDS_OPERAND = ("NUMBER", "NAME", "CLOSE", "POSITIVE")
@@ -50,8 +53,12 @@ _STARTS_OPERAND = ("NUMBER", "NAME", "OPEN", "FUNCTION", "FRACTION", "SQRT", "RO
 
 @dataclass(frozen=True)
 class Context:
-    """What the surroundings say of names: further `functions`, and `names` known to be whole words."""
+    """What the surroundings say of names.
 
+    With a `policy`, R and N are functions; so are `functions`. `names` stay whole words inside LaTeX.
+    """
+
+    policy: bool = False
     functions: Collection[str] = ()
     names: Collection[str] = ()
 
@@ -84,12 +91,12 @@ class _Lexer:
         self.start = self.place = 0
         self.arguments_due = 0  # of \frac or \sqrt, where `12` is two arguments
         self.open_integrals = 0
-        self.after_break = False
+        self.layout = ""
 
     def run(self) -> list[Token]:
         while True:
             layout = self.take(_LAYOUT)
-            self.after_break = bool(layout and _BREAK.search(layout[0]))
+            self.layout = layout[0] if layout else ""
             self.start = self.place
             if self.place == len(self.text) or self.take(_FULL_STOP):
                 break
@@ -113,11 +120,19 @@ class _Lexer:
     def after_operand(self) -> bool:
         return bool(self.tokens) and self.tokens[-1].type in _ENDS_OPERAND
 
+    def starts_clause(self, kind: str, value: str) -> bool:
+        """Whether a gap or a new line stands for a comma. A long sum may go on with a sign on a new line."""
+        if not self.layout or not self.after_operand or self.brackets:
+            return False
+        if _NEW_LINE.search(self.layout):
+            return kind in _STARTS_OPERAND
+        return bool(_GAP.search(self.layout)) and (kind in _STARTS_OPERAND or value == "-")
+
     def emit(self, kind: str, value: str) -> None:
         start, end = self.origins[self.start], self.origins[self.place]
-        if self.after_break and self.after_operand and kind in _STARTS_OPERAND and not self.brackets:
-            self.tokens.append(Token("SEPARATOR", "and", start, end_pos=start))
-        self.after_break = False
+        if self.starts_clause(kind, value):
+            self.tokens.append(Token("SEPARATOR", "gap", start, end_pos=start))
+        self.layout = ""
         token = Token(kind, value, start, end_pos=end)
         self.arguments_due = {"FRACTION": 2, "ROOT": 2, "SQRT": 1}.get(kind, max(0, self.arguments_due - 1))
         self.open_integrals += (kind == "INTEGRAL") - (kind == "DIFFERENTIAL")
@@ -183,8 +198,8 @@ class _Lexer:
         """Read a symbol, command or phrase of the vocabulary, perhaps set in an upright font."""
         if upright := _UPRIGHT.match(self.text, self.place):
             spelling, end = _unwrapped(upright), upright.end()
-        elif match := vocabulary.PATTERN.match(self.text, self.place):
-            spelling, end = match[0], match.end()
+        elif found := vocabulary.spelling_at(self.text, self.place):
+            spelling, end = found, self.place + len(found)
         else:
             return False
         spelling = re.sub(r"\s+", " ", spelling)
@@ -213,6 +228,7 @@ class _Lexer:
             subscript = subscript or self.read_subscript(stem)
             mark += self.read_marks()
         name = stem + mark + (f"_{subscript}" if subscript else "")
+        name = vocabulary.ALIASES.get(name, name)
         if self.is_function(name):
             self.emit("FUNCTION", name)
         else:
@@ -239,7 +255,7 @@ class _Lexer:
             return stem, "", subscript
         if match := self.take(_COMMAND):
             stem = vocabulary.ALIASES.get(match[1], match[1])
-            if stem not in GREEK_NAMES and stem not in FUNCTIONS and stem != "ell":
+            if stem not in GREEK_NAMES and stem not in FUNCTIONS:
                 known = [
                     *GREEK_NAMES,
                     *FUNCTIONS,
@@ -288,18 +304,19 @@ class _Lexer:
         return subscript
 
     def is_function(self, name: str) -> bool:
-        if name in ("R", "N"):
-            return name in self.context.functions
-        return name in FUNCTIONS or name in self.context.functions
+        is_built_in = self.context.policy if name in ("R", "N") else name in FUNCTIONS
+        return is_built_in or name in self.context.functions
 
     def check_variable(self, name: str) -> None:
         layout = _LAYOUT.match(self.text, self.place)
-        if not layout or not self.text.startswith("(", layout.end()) or self.is_script():
+        if not layout or self.is_script() or _GAP.search(layout[0]):
             return
-        stem, mark, subscript = split_name(name)
-        if is_letter(stem) and stem not in ("f", "F", "O", "o") and not self.is_function(stem):
+        if _INDEX.match(self.text, self.place):
+            raise self.error(f"Write an index as a subscript, as in {name}_1, and a product with *.")
+        stem = split_name(name)[0]
+        if self.text[layout.end() : layout.end() + 1] not in ("(", "["):
             return
-        if name in ("ell", vocabulary.INFINITY):
+        if is_letter(stem) and not self.is_function(stem):
             return
         known = [word for word in (*FUNCTIONS, *self.context.functions) if len(word) > 1 or word == stem]
         raise self.error(

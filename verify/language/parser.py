@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from verify.language.functions import FUNCTIONS, is_letter
@@ -26,26 +25,28 @@ class Invocation:
     keywords: dict[str, Expr]
 
 
-def _context(policy: bool, names: Collection[str]) -> Context:
-    return Context(("R", "N") if policy else (), names)
+def parse_expression(text: str, *, policy: bool = False) -> Expr:
+    """One formula. With `policy`, R and N are functions."""
+    return read_expression(text, Context(policy))
 
 
-def parse_expression(text: str, *, policy: bool = False, names: Collection[str] = ()) -> Expr:
-    """One formula. With `policy`, R and N are functions. `names` stay whole words inside LaTeX."""
-    reader = Reader(text)
-    return reader.expression(only_node(reader, parse(text, _context(policy, names))))
-
-
-def parse_relations(text: str, *, policy: bool = False, names: Collection[str] = ()) -> Relations:
+def parse_relations(text: str, *, policy: bool = False) -> Relations:
     """The relations of a chain, a range such as `p, q in (0, 1)`, or several joined by `and`."""
-    return RelationReader(text).conditions(parts(parse(text, _context(policy, names))))
+    return read_relations(text, Context(policy))
 
 
-def parse_statement(
-    text: str, *, policy: bool = False, names: Collection[str] = ()
-) -> tuple[Relations, Relations]:
+def read_expression(text: str, context: Context) -> Expr:
+    reader = Reader(text, context.functions)
+    return reader.expression(only_node(reader, parse(text, context)))
+
+
+def read_relations(text: str, context: Context) -> Relations:
+    return RelationReader(text, context.functions).conditions(parts(parse(text, context)))
+
+
+def read_statement(text: str, context: Context) -> tuple[Relations, Relations]:
     """What a statement asserts, and any conditions that it carries (`... for 0 < x < 1`)."""
-    return RelationReader(text).statement(parse(text, _context(policy, names)))
+    return RelationReader(text, context.functions).statement(parse(text, context))
 
 
 def parse_call(text: str) -> Invocation | None:
@@ -63,7 +64,7 @@ def parse_call(text: str) -> Invocation | None:
     if match[2] or "(" not in text:
         return Invocation(name, (), {})
     reader = Reader(text)
-    node = only_node(reader, parse(text, Context((name,))))
+    node = only_node(reader, parse(text, Context(functions=(name,))))
     if kind(node) != "call":
         return None
     args, keywords = arguments(reader, node)

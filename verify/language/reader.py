@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from fractions import Fraction
+
+from lark import Tree
 
 from verify.errors import InputError
 from verify.language import vocabulary
-from verify.language.functions import BINDERS, CONSTANTS, FUNCTIONS
+from verify.language.functions import BINDERS, CONSTANTS, FUNCTIONS, is_letter
 from verify.language.grammar import Node, kind, parts, span
 from verify.language.limits import MAX_DIGITS, within_limits
 from verify.language.source import error_at
@@ -21,8 +23,9 @@ _LOG_BASES = {"log2": num(2), "log10": num(10)}
 class Reader:
     """Reads the nodes of one text."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, defined: Collection[str] = ()) -> None:
+        """`defined` names the user's own functions, whose calls are left for the caller to expand."""
+        self.text, self.defined = text, defined
 
     def error(self, node: Node, message: str, last: Node | None = None) -> InputError:
         return error_at(self.text, span(node)[0], span(last or node)[1], message)
@@ -151,10 +154,14 @@ class Reader:
             raise self.error(
                 first, f"An operator or a comma is missing between {left} and {right}.", following
             )
+        if kind(last) == "NAME" and _could_be_call(str(last), _base(following)):
+            raise self.error(
+                last, f"Unknown function {left}. For a product, write {left}*{right}.", following
+            )
         if kind(last) == "NUMBER" and kind(following) == "fraction":
-            if all(isinstance(self.read(part), Num) for part in parts(following)[1:]):
+            if all(self.quote(part).strip("{ }").isdigit() for part in parts(following)[1:]):
                 raise self.ambiguous(first, following, f"{left} + {right}", f"{left}*{right}")
-        elif kind(last) == "power" and touching and not self.text[span(following)[0]] == "\\":
+        elif kind(last) == "power" and touching and self.text[span(following)[0]] != "\\":
             base, _, exponent = parts(last)
             is_exponential = (base == "e" or kind(base) == "NUMBER") and kind(exponent) == "NUMBER"
             if is_exponential or (kind(exponent) == "signed" and kind(_unsigned(exponent)) != "group"):
@@ -172,10 +179,8 @@ class Reader:
     def _group(self, node: Node) -> Expr:
         first, *others = self.items(node)
         if others:
-            raise self.error(
-                parts(node)[2],
-                "A comma belongs in the brackets of a known function; a decimal takes a point.",
-            )
+            hint = "Write kl(p, q), define the function with `let`, or use a decimal point."
+            raise self.error(parts(node)[2], f"Only a function takes several arguments. {hint}")
         function = _BRACKET_FUNCTIONS.get(str(parts(node)[0]))
         return call(function, self.read(first)) if function else self.read(first)
 
@@ -193,7 +198,11 @@ class Reader:
         name, *scripts = parts(node)
         if name == "f" and not scripts:
             return Call("f")
-        if name in ("F", "O", "o", "R", "N"):
+        if (
+            name in ("F", "O", "o", "R", "N")
+            and name not in self.defined
+            and "lower" not in map(kind, scripts)
+        ):
             return call("^", Var(str(name)), self.read(parts(scripts[-1])[1])) if scripts else Var(str(name))
         raise self.error(node, f"{name} is a function: write {_signature(str(name))}.")
 
@@ -203,19 +212,29 @@ class Reader:
         if opener not in _BRACKET_FUNCTIONS:
             items = self.items(group)
             if opener == "{" and len(items) == 1 and kind(items[0]) == "group":
-                return self._call(type(node)("call", [head, items[0]]))
+                return self._call(Tree("call", [head, items[0]]))
         return self._apply(head, [self.read(item) for item in items], node)
 
     def _apply(self, head: Node, args: list[Expr], node: Node) -> Expr:
         token, *scripts = parts(head)
-        name, base = str(token), _LOG_BASES.get(str(token))
+        name = str(token)
         script = {kind(part): self.read(parts(part)[1]) for part in scripts}
         if "lower" in script and name != "log":
             raise self.error(head, "Only log takes a subscript, for its base.")
-        base = script.get("lower", base)
+        base = script["lower"] if "lower" in script else _LOG_BASES.get(name)
         name = "log" if base else name
+        if name not in self.defined:
+            self._check_arguments(name, args, node)
+        value = call("/", call(name, *args), call("log", base)) if base else call(name, *args)
+        if script.get("upper") == call("neg", num(1)):
+            raise self.error(
+                head, f"This could be an inverse or a reciprocal. Write 1/{name}(x) for the latter."
+            )
+        return call("^", value, script["upper"]) if "upper" in script else value
+
+    def _check_arguments(self, name: str, args: list[Expr], node: Node) -> None:
         if name not in FUNCTIONS:
-            raise self.error(head, f"A number is needed here, but {name} is not one.")
+            raise self.error(node, f"A number is needed here, but {name}(...) is not one.")
         function = FUNCTIONS[name]
         wanted = len(function.parameters)
         if len(args) < wanted or (len(args) > wanted and not function.variadic):
@@ -223,12 +242,6 @@ class Reader:
             raise self.error(node, f"Wrong number of arguments: write {_signature(name)}.{hint}")
         if name in BINDERS and not isinstance(args[1], Var):
             raise self.error(node, f"The second argument of {_signature(name)} is the name of a variable.")
-        value = call("/", call(name, *args), call("log", base)) if base else call(name, *args)
-        if script.get("upper") == call("neg", num(1)):
-            raise self.error(
-                head, f"This could be an inverse or a reciprocal. Write 1/{name}(x) for the latter."
-            )
-        return call("^", value, script["upper"]) if "upper" in script else value
 
     def _integral(self, node: Node) -> Expr:
         _, lower, upper, body, _, name = parts(node)
@@ -239,12 +252,15 @@ class Reader:
         )
 
     def _series(self, node: Node) -> Expr:
-        _, lower, upper, body = parts(node)
+        operator, lower, *upper, body = parts(node)
         below = parts(lower)[1]
+        if operator == "sup" and not upper:
+            return self._apply(Tree("head", [operator]), [self.read(body), self.read(below)], node)
         start = parts(self.items(below)[0]) if kind(below) == "group" and len(parts(below)) == 3 else []
-        if len(start) != 3 or start[1] != "==" or not isinstance(variable := self.read(start[0]), Var):
+        is_sum = operator == "sum" and upper and len(start) == 3 and start[1] == "=="
+        if not is_sum or not isinstance(variable := self.read(start[0]), Var):
             raise self.error(lower, r"Write a sum with both limits, as in \sum_{t=1}^{T} g.")
-        return call("sum", self.read(body), variable, self.read(start[2]), self.read(parts(upper)[1]))
+        return call("sum", self.read(body), variable, self.read(start[2]), self.read(parts(upper[0])[1]))
 
 
 def _signature(name: str) -> str:
@@ -260,6 +276,15 @@ def _unsigned(node: Node) -> Node:
 
 def _base(node: Node) -> Node:
     return parts(node)[0] if kind(node) == "power" else node
+
+
+def _could_be_call(name: str, following: Node) -> bool:
+    """Papers mean a function by `N_a(t - 1)` and `\\hat\\mu(t)`, but a product by `\\mu_a(1 - \\mu_a)`."""
+    if is_letter(name) or not isinstance(following, Tree) or parts(following)[0] != "(":
+        return False
+    inside = list(following.scan_values(lambda token: kind(token) in ("NAME", "NUMBER")))
+    has_index = any(map(str.isalpha, name.partition("_")[2]))
+    return name not in inside and (has_index or len(inside) == 1 or "t" in inside)
 
 
 def _awaits_argument(node: Node) -> bool:

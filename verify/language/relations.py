@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import functools
+import itertools
+import math
 from collections.abc import Sequence
 
 from verify.language.grammar import Node, kind, parts
 from verify.language.reader import Reader
 from verify.language.tree import Call, Expr, Relation, Var, call, num, variables
-from verify.language.vocabulary import DOTS, INFINITY, INTEGERS, NATURALS, REALS
+from verify.language.vocabulary import DOTS, INFINITY, SETS
 
-_SETS = {"N": NATURALS, "Z": INTEGERS, "R": REALS, NATURALS: NATURALS, INTEGERS: INTEGERS, REALS: REALS}
+_SETS = {"N": SETS["ℕ"], "Z": SETS["ℤ"], "R": SETS["ℝ"], "Nstar": SETS["ℕ>"], **SETS}
+_MAX_LISTED = 50
 
 Relations = tuple[Relation, ...]
 
@@ -33,10 +36,24 @@ class RelationReader(Reader):
         else:
             asserted, conditions = nodes, []
         place = next((place for place, node in enumerate(asserted) if _is_word(node, "for")), len(asserted))
-        relations = self.clauses(asserted[:place])
+        body, ranges = self._without_ranges(asserted[:place])
+        relations = self.clauses(body)
         if not relations:
             raise self.error(tree, "This asserts nothing. Write an inequality, such as x^2 >= 0.")
-        return relations, self.conditions(conditions) + self.conditions(asserted[place:])
+        return relations, self.conditions(conditions) + ranges + self.conditions(asserted[place:])
+
+    def _without_ranges(self, nodes: list[Node]) -> tuple[list[Node], Relations]:
+        """Split `exp(x) > 1, x > 0` at its comma: as in a paper, the ranges after it are conditions."""
+        for place, node in enumerate(nodes[:-1]):
+            if place and _is_word(node, ",", "gap") and kind(nodes[place - 1]) == "chain":
+                if kind(following := nodes[place + 1]) == "NUMBER":
+                    raise self.error(following, "Write numbers with a decimal point and no commas.")
+                ranges = self.clauses(nodes[place:])
+                if all(map(_is_range, ranges)) and not all(map(_is_range, self.clauses(nodes[:place]))):
+                    return nodes[:place], ranges
+                one, other = self.quote(nodes[0], nodes[place - 1]), self.quote(following, nodes[-1])
+                raise self.ambiguous(nodes[0], nodes[-1], f"`{one} and {other}`", f"`{one} for {other}`")
+        return nodes, ()
 
     def conditions(self, nodes: Sequence[Node]) -> Relations:
         """Like `clauses`, but the bare names of `for all x, y` are allowed, and say nothing."""
@@ -46,7 +63,7 @@ class RelationReader(Reader):
 
     def clauses(self, nodes: Sequence[Node]) -> Relations:
         runs: list[list[Node]] = [[]]
-        for node in nodes:
+        for node in itertools.chain(*map(self._unbracketed, nodes)):
             if kind(node) != "SEPARATOR":
                 runs[-1].append(node)
             elif node in ("implies", ":"):
@@ -59,7 +76,7 @@ class RelationReader(Reader):
         """Clauses joined by commas, where `p, q > 0` and `0 < p, q < 1` speak of both variables."""
         chains: list[list[list[Node]]] = []
         waiting: list[Node] = []
-        for node in map(self._unbracketed, nodes):
+        for node in nodes:
             if kind(node) != "chain":
                 if kind(node) != "NAME":
                     hint = (
@@ -84,11 +101,11 @@ class RelationReader(Reader):
             self._attach(chains, waiting)
         return [relation for chain in chains for relation in self._relations(chain)]
 
-    def _unbracketed(self, node: Node) -> Node:
-        inner = parts(node)
-        if kind(node) == "group" and len(inner) == 3 and inner[0] == "(" and kind(inner[1]) == "chain":
-            return self.items(node)[0]
-        return node
+    def _unbracketed(self, node: Node) -> list[Node]:
+        """The clauses of a side condition in brackets, as in `(x > 0, y > 0)`."""
+        inner = parts(node)[1:-1]
+        is_bracket = kind(node) == "group" and (parts(node)[0], parts(node)[-1]) == ("(", ")")
+        return inner if is_bracket and "chain" in map(kind, inner) else [node]
 
     def _attach(self, chains: list[list[list[Node]]], names: list[Node]) -> None:
         if not chains or kind(chains[-1][-1][0]) != "NAME" or chains[-1][-2][0] == "in":
@@ -116,22 +133,20 @@ class RelationReader(Reader):
 
     def _relations(self, chain: list[list[Node]]) -> list[Relation]:
         operands, operators = chain[::2], [part[0] for part in chain[1::2]]
-        if len(operators) > 1 and (
-            joined := [n for side in operands[1:-1] for n in side if kind(n) == "extreme"]
-        ):
-            raise self.error(joined[0], "This is ambiguous. Write `and` between relations, or min(a, b).")
+        for node in itertools.chain(*operands[1:-1]):
+            if kind(node) == "extreme":
+                raise self.error(node, "This is ambiguous. Write `and` between relations, or min(a, b).")
+        if math.prod(map(len, operands)) > _MAX_LISTED:
+            raise self.error(operands[0][0], f"This list is too long: the limit is {_MAX_LISTED}.")
         on = self._support(operands.pop()[0]) if operators[-1] == "on" else None
         relations: list[Relation] = []
-        for lefts, operator, rights in zip(operands, operators, operands[1:], strict=False):
-            if operator == "on":
-                raise self.error(operator, "`on [a, b]` goes last.")
-            for left in lefts:
-                for right in rights:
-                    relations += (
-                        self._member(left, right)
-                        if operator == "in"
-                        else self._compare(left, operator, right)
-                    )
+        for row in itertools.product(*operands):
+            for left, operator, right in zip(row, operators, row[1:], strict=False):
+                if operator == "on":
+                    raise self.error(operator, "`on [a, b]` goes last.")
+                relations += (
+                    self._member(left, right) if operator == "in" else self._compare(left, operator, right)
+                )
         if on and not any(Call("f") in relation.parts for relation in relations):
             raise self.error(operators[-1], "`on` follows a bound on the density, as in f <= beta on [a, b].")
         return [Relation(r.left, r.op, r.right, on if Call("f") in r.parts else None) for r in relations]
@@ -160,8 +175,8 @@ class RelationReader(Reader):
             parts(collection)[0] if kind(collection) == "head" and len(parts(collection)) == 1 else collection
         )
         if kind(name) in ("NAME", "FUNCTION") and name in _SETS:
-            natural = [is_integer, Relation(value, ">=", num(0))]
-            return {NATURALS: natural, INTEGERS: [is_integer], REALS: []}[_SETS[str(name)]]
+            only_integers, sign = _SETS[str(name)]
+            return [is_integer] * only_integers + ([Relation(value, sign, num(0))] if sign else [])
         if kind(collection) == "group" and parts(collection)[0] in ("{", r"\{"):
             return self._listed(value, is_integer, collection)
         if kind(collection) != "group" or len(parts(collection)) != 5:
@@ -181,12 +196,14 @@ class RelationReader(Reader):
     def _listed(self, value: Expr, is_integer: Relation, collection: Node) -> list[Relation]:
         items = self.items(collection)
         if DOTS not in items:
-            gaps: list[Expr] = [call("-", value, self.expression(item)) for item in items[:50]]
-            if len(items) > len(gaps):
-                raise self.error(collection, "This list is too long: the limit is 50. Write {1, ..., n}.")
+            gaps: list[Expr] = [call("-", value, self.expression(item)) for item in items]
+            if len(items) > _MAX_LISTED:
+                raise self.error(collection, f"This list is too long: the limit is {_MAX_LISTED}.")
             return [Relation(functools.reduce(lambda a, b: call("*", a, b), gaps), "==", num(0))]
         place = items.index(DOTS)  # type: ignore[arg-type]
-        firsts = [int(str(item)) if str(item).isdigit() else None for item in items[:place]]
+        firsts = [
+            int(str(item)) if str(item).isdigit() and len(str(item)) < 20 else None for item in items[:place]
+        ]
         start = firsts[0] if firsts else None
         if start is None or firsts != list(range(start, start + place)) or len(items) > place + 2:
             raise self.error(collection, "Write a run of integers as {1, ..., n} or {1, 2, ...}.")
@@ -194,8 +211,15 @@ class RelationReader(Reader):
         return [is_integer, Relation(num(start), "<=", value), *last]
 
 
-def _is_word(node: Node, word: str) -> bool:
-    return kind(node) == "SEPARATOR" and node == word
+def _is_word(node: Node, *words: str) -> bool:
+    return kind(node) == "SEPARATOR" and node in words
+
+
+def _is_range(relation: Relation) -> bool:
+    """Whether it only places a variable: against a constant or another variable, or among the integers."""
+    sides = (relation.left, relation.right)
+    is_simple = all(isinstance(side, Var) or not variables(side) for side in sides)
+    return is_simple or sides == (call("floor", relation.right), relation.right)
 
 
 def _infinite(node: Node) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 import unicodedata
 
 from verify.language.functions import GREEK
@@ -34,11 +35,13 @@ _SYMBOLS = {
     "…": "...",
 }
 _ACCENTS = {"\u0304": "bar", "\u0305": "bar", "\u0302": "hat", "\u0303": "tilde"}
+_FORMULA_IN_TEXT = re.compile(r"(\\(?:text|mbox)\{)([^{}$]*\$(?:[^{}]|\{[^{}]*\})*)\}")
 _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 
 
 def respell(text: str) -> tuple[str, list[int]]:
     """The respelled text, and for each of its characters and its end, the place in the original."""
+    text = _FORMULA_IN_TEXT.sub(lambda match: f"{' ' * len(match[1])}{match[2]} ", text)
     if text.isascii():
         return text, list(range(len(text) + 1))
     pieces: list[tuple[str, int]] = []
@@ -54,7 +57,8 @@ def respell(text: str) -> tuple[str, list[int]]:
                 pieces.append((f"\\{_ACCENTS[character]}{{{letter}}}", place))
             else:
                 pieces.append((_spelling(character), place))
-    origins = [place for piece, place in pieces for _ in piece]
+    # The space that ends a command counts as the next character's, so that the command spans its original.
+    origins = [place + (sign == " " and piece[0] == "\\") for piece, place in pieces for sign in piece]
     return "".join(piece for piece, _ in pieces), [*origins, len(text)]
 
 

@@ -144,7 +144,7 @@ def relations_from_sympy(condition: Any) -> list[Relation]:
     if isinstance(condition, bool | sympy.logic.boolalg.BooleanAtom):
         raise InputError(
             f"This relation was already reduced to {condition} before it could be checked. "
-            "Pass it as text, or build it with sympy.Ge(a, b, evaluate=False) or sympy.Eq(a, b, evaluate=False)."
+            "Pass it as text, or build it with evaluate=False, as in sympy.Ge(a, b, evaluate=False)."
         )
     if not isinstance(condition, sympy.core.relational.Relational):
         raise InputError(f"A relation is needed, as text or from SymPy, not {type(condition).__name__}.")

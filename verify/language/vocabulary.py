@@ -5,7 +5,26 @@ from __future__ import annotations
 import re
 
 # Names that no variable can have.
-INFINITY, DOTS, NATURALS, INTEGERS, REALS = "∞", "...", "ℕ", "ℤ", "ℝ"
+INFINITY, DOTS = "∞", "..."
+
+# Each set of numbers: whether it holds only integers, and how its members compare with 0.
+SETS = {
+    "ℤ": (True, None),
+    "ℕ": (True, ">="),
+    "ℕ>": (True, ">"),
+    "ℝ": (False, None),
+    "ℝ≥": (False, ">="),
+    "ℝ>": (False, ">"),
+}
+_ABOVE_ZERO = ("_{>0}", "_{> 0}", "^{>0}", "_+^*", "^*_+", "_{+}^{*}", "^{*}_{+}", "_{++}")
+_FROM_ZERO = (r"_{\ge0}", r"_{\ge 0}", r"_{\geq0}", r"_{\geq 0}", "_{>=0}")
+_PLUS = ("_+", "^+", "_{+}", "^{+}")
+
+
+def _blackboard(letters: str, *decorations: str) -> list[str]:
+    fonts = [font for x in letters for font in (rf"\mathbb{{{x}}}", rf"\mathbb {x}", f"\\{x}")]
+    return [font + decoration for font in fonts for decoration in decorations]
+
 
 _SPELLINGS = {
     ("SIGN", "+"): ["+"],
@@ -24,7 +43,7 @@ _SPELLINGS = {
     ("RELATION", "!="): ["!=", r"\ne", r"\neq", r"\not="],
     ("RELATION", "in"): ["in", r"\in"],
     ("RELATION", "on"): ["on"],
-    ("SEPARATOR", ","): [",", r"\|", r"\Vert", r"\parallel"],
+    ("SEPARATOR", ","): [",", r"\|", r"\Vert", r"\parallel", r"\mid"],
     ("SEPARATOR", "and"): ["and", ";", "&&", r"\land"],
     ("SEPARATOR", ":"): [":", r"\colon"],
     ("SEPARATOR", "implies"): [
@@ -59,26 +78,32 @@ _SPELLINGS = {
     ("FUNCTION", "sqrt"): [r"\surd"],
     ("INTEGRAL", "integral"): [r"\int"],
     ("SUM", "sum"): [r"\sum"],
+    ("SUM", "sup"): [r"\sup"],
     ("NAME", INFINITY): ["inf", "infty", "infinity", "oo", r"\infty"],
     ("NAME", DOTS): ["...", r"\dots", r"\ldots", r"\cdots"],
-    ("NAME", NATURALS): [r"\mathbb{N}", r"\mathbb N", r"\N"],
-    ("NAME", INTEGERS): [r"\mathbb{Z}", r"\mathbb Z", r"\Z"],
-    ("NAME", REALS): [r"\mathbb{R}", r"\mathbb R", r"\R"],
+    ("NAME", "ℤ"): _blackboard("Z", ""),
+    ("NAME", "ℕ"): _blackboard("N", "", "_0", "_{0}") + _blackboard("Z", *_FROM_ZERO),
+    ("NAME", "ℕ>"): _blackboard("N", "^*", "^{*}", *_PLUS) + _blackboard("NZ", *_ABOVE_ZERO),
+    ("NAME", "ℝ"): _blackboard("R", ""),
+    ("NAME", "ℝ≥"): _blackboard("R", *_FROM_ZERO),
+    ("NAME", "ℝ>"): _blackboard("R", *_ABOVE_ZERO),
 }
 TOKENS: dict[str, tuple[tuple[str, str], ...]] = {
     **{spelling: (token,) for token, spellings in _SPELLINGS.items() for spelling in spellings},
     **dict.fromkeys(
         ("integer", "integers", "is integer", "is an integer", "an integer", "are integers"),
-        (("RELATION", "in"), ("NAME", INTEGERS)),
+        (("RELATION", "in"), ("NAME", "ℤ")),
     ),
 }
 
 ALIASES = {
     **dict.fromkeys(("ln", "Log"), "log"),
-    **dict.fromkeys(("KL", "Kl"), "kl"),
+    **dict.fromkeys(("KL", "Kl", "D_KL", "D_kl", "d_KL", "d_kl"), "kl"),
     **{name.capitalize(): name for name in ("abs", "min", "max", "exp", "sqrt")},
     **{f"var{name}": name for name in ("epsilon", "theta", "phi", "rho")},
     "ceiling": "ceil",
+    "minimum": "min",
+    "maximum": "max",
 }
 
 # Words that stay whole inside LaTeX.
@@ -91,9 +116,7 @@ _MISSING_FUNCTIONS = (
 REFUSED = {
     **{name: f"The language has no function {name}." for name in _MISSING_FUNCTIONS},
     **dict.fromkeys(("lg", r"\lg"), "Unknown function lg. Did you mean log, log2 or log10?"),
-    **dict.fromkeys(
-        ("or", "not", "||", r"\lor"), "The language has no `or` and no `not`. Check each case alone."
-    ),
+    **dict.fromkeys(("or", "not", r"\lor"), "The language has no `or` and no `not`. Check each case alone."),
     **dict.fromkeys(("is", "mod", "iff", "exists", "nan"), "This word is not part of the language."),
     **dict.fromkeys(
         (
@@ -115,6 +138,11 @@ REFUSED = {
         "This relation hides a constant. Write <= or >= with the constant, or let `verify sharpen` find it.",
     ),
     **dict.fromkeys(("±", r"\pm", r"\mp"), "Check each sign as a claim of its own, or use abs(...)."),
+    **dict.fromkeys(_blackboard("RZ", *_PLUS), "Authors differ on whether this holds 0. Write > 0 or >= 0."),
+    **dict.fromkeys(
+        (*_blackboard("EP", ""), "E[", "P[", r"\Pr"),
+        "The language has no random variables. Write the expectation or the probability out.",
+    ),
     "=<": "Write <= for `at most`.",
     "<>": "Write != for `differs from`.",
     "!": "The language has no factorial.",
@@ -123,12 +151,16 @@ REFUSED = {
 }
 
 
-def _pattern(spelling: str) -> str:
-    """A word ends where its letters do; unlike a command, it also runs on through digits and subscripts."""
-    pattern = r"\s+".join(map(re.escape, spelling.split()))
-    if not spelling[-1].isalpha():
-        return pattern
-    return pattern + ("(?![A-Za-z])" if spelling[0] == "\\" else r"(?!\w)")
+_SYMBOLS = sorted((word for word in (*TOKENS, *REFUSED) if not word.isalpha()), key=len, reverse=True)
+_WORD = re.compile(r"[A-Za-z]\w*")
 
 
-PATTERN = re.compile("|".join(map(_pattern, sorted([*TOKENS, *REFUSED], key=len, reverse=True))))
+def spelling_at(text: str, place: int) -> str | None:
+    """The longest fixed spelling that starts here. `\\le` is not the start of `\\left`."""
+    for symbol in _SYMBOLS:
+        if text.startswith(symbol, place):
+            following = text[place + len(symbol) : place + len(symbol) + 1]
+            if not (symbol[-1].isalpha() and following.isalpha()):
+                return symbol
+    word = _WORD.match(text, place)
+    return word[0] if word else None
