@@ -18,7 +18,6 @@ __all__ = ["bernstein", "hoeffding", "kl", "kl_lower", "kl_upper", "moments"]
 
 _FLOAT_DIGITS = 17
 _PLAIN = (float, int)
-_scalar: dict[bool, Any] = {}
 
 
 def _floats() -> Any:
@@ -28,9 +27,14 @@ def _floats() -> Any:
     return floats
 
 
-def _load_scalar(upward: bool) -> Any:
-    _scalar[upward] = _floats().scalar_kl_bound(upward)
-    return _scalar[upward]
+class _ScalarFunctions(dict[str, Any]):
+    """Each is loaded on its first use, and later costs one look-up."""
+
+    def __missing__(self, name: str) -> Any:
+        return self.setdefault(name, _floats().scalar_function(name))
+
+
+_scalar = _ScalarFunctions()
 
 
 def _wants_exact(digits: int | None, *values: Any) -> bool:
@@ -55,6 +59,8 @@ def kl(p: Any, q: Any, *, digits: int | None = None) -> Any:
     >>> round(kl(0, 0.3), 12), kl(0.5, 1)
     (0.356674943939, inf)
     """
+    if digits is None and isinstance(p, _PLAIN) and isinstance(q, _PLAIN) and 0 <= p <= 1 and 0 <= q <= 1:
+        return _scalar["kl"](p, q)
     if not _wants_exact(digits, p, q):
         return _floats().kl(p, q)
     inputs = read_exact("p", p, PROBABILITY), read_exact("q", q, PROBABILITY)
@@ -75,8 +81,14 @@ def kl_upper(mean: Any, level: Any, *, digits: int | None = None) -> Any:
     >>> round(kl_upper(0.2, 0.01), 12)
     0.260331495592
     """
-    if digits is None and isinstance(mean, float) and isinstance(level, float) and 1.0 >= mean >= 0.0 <= level:
-        return (_scalar.get(True) or _load_scalar(True))(mean, level)
+    if (
+        digits is None
+        and isinstance(mean, _PLAIN)
+        and isinstance(level, _PLAIN)
+        and 0.0 <= mean <= 1.0
+        and 0.0 <= level < 1e308
+    ):
+        return _scalar["kl_upper"](mean, level)
     return _kl_bound(mean, level, digits, upward=True)
 
 
@@ -86,8 +98,14 @@ def kl_lower(mean: Any, level: Any, *, digits: int | None = None) -> Any:
     >>> round(kl_lower(0.2, 0.01), 12)
     0.147616697433
     """
-    if digits is None and isinstance(mean, float) and isinstance(level, float) and 1.0 >= mean >= 0.0 <= level:
-        return (_scalar.get(False) or _load_scalar(False))(mean, level)
+    if (
+        digits is None
+        and isinstance(mean, _PLAIN)
+        and isinstance(level, _PLAIN)
+        and 0.0 <= mean <= 1.0
+        and 0.0 <= level < 1e308
+    ):
+        return _scalar["kl_lower"](mean, level)
     return _kl_bound(mean, level, digits, upward=False)
 
 

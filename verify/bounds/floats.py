@@ -24,9 +24,14 @@ def _one_kl_lower(mean: float, level: float) -> float:
     return kl_lower(mean, level)
 
 
-def scalar_kl_bound(upward: bool) -> Any:
-    """The machine code's own entry point: numba's dispatch on types would take longer than the bound."""
-    dispatcher: Any = _one_kl_upper if upward else _one_kl_lower
+@kernel
+def _one_kl(p: float, q: float) -> float:
+    return compiled.kl(p, q)
+
+
+def scalar_function(name: str) -> Any:
+    """The machine code's own entry point: numba's dispatch on types would take longer than the work."""
+    dispatcher: Any = {"kl": _one_kl, "kl_upper": _one_kl_upper, "kl_lower": _one_kl_lower}[name]
     return dispatcher.compile((float64, float64))
 
 

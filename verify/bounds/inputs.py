@@ -10,12 +10,13 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from verify.errors import InputError
 
 MAX_DIGITS = 100_000
 MAX_EXPONENT = 100_000
+IRRATIONAL_BITS = 4096  # how closely an irrational input is looked at
 
 # An irrational input is a function that encloses it at the working precision.
 Exact = fmpq | Callable[[], arb]
@@ -29,7 +30,7 @@ class Range:
     whole: bool = False
 
     def refusal(self, name: str, value: object) -> InputError:
-        return InputError(f"{name} must be {self.words}, not {str(value)[:60]}")
+        return InputError(f"{name} must be {self.words}, not {str(value)[:60]}.")
 
 
 PROBABILITY = Range("between 0 and 1", 0, 1)
@@ -40,7 +41,7 @@ COUNT = Range("a whole number, at least 1", 1, math.inf, whole=True)
 
 def read_digits(digits: object) -> int:
     if not isinstance(digits, numbers.Integral) or not 1 <= int(digits) <= MAX_DIGITS:
-        raise InputError(f"digits must be a whole number from 1 to {MAX_DIGITS:,}, not {digits}")
+        raise InputError(f"digits must be a whole number from 1 to {MAX_DIGITS:,}, not {digits}.")
     return int(digits)
 
 
@@ -53,7 +54,7 @@ def rational(value: Any) -> fmpq:
         sign, mantissa, exponent, _ = value._mpf_
         if abs(exponent) > 4 * MAX_EXPONENT or (exponent and not mantissa):
             raise OverflowError
-        return fmpq(-int(mantissa) if sign else int(mantissa)) * fmpq(2) ** exponent
+        return fmpq(-int(mantissa) if sign else int(mantissa)) * fmpq(2) ** int(exponent)
     if isinstance(value, numbers.Rational):
         return fmpq(int(value.numerator), int(value.denominator))
     if isinstance(value, str):
@@ -71,16 +72,19 @@ def rational(value: Any) -> fmpq:
 
 def read_exact(name: str, value: Any, allowed: Range) -> Exact:
     if callable(value) and not hasattr(value, "_mpf_"):
-        ball = value()
+        with ctx.workprec(IRRATIONAL_BITS):
+            ball = value()
+        if ball.is_exact() and ball.is_finite() and abs(ball) < 2**IRRATIONAL_BITS:
+            return read_exact(name, ball.fmpq(), allowed)
         if allowed.whole or not (ball.is_finite() and allowed.low <= ball <= allowed.high):
-            raise allowed.refusal(name, ball.str(10, radius=False))
+            raise allowed.refusal(name, ball.str(10, radius=False) if ball.is_finite() else "undefined")
         return lambda: value()
     try:
         number = value if isinstance(value, fmpq) else rational(value)
     except (OverflowError, ValueError, TypeError):
         raise InputError(
             f"{name} must be one finite number with an exponent within {MAX_EXPONENT:,} of 0, "
-            f"not {str(value)[:60]}"
+            f"not {str(value)[:60]}."
         ) from None
     too_high = allowed.high < math.inf and number > rational(allowed.high)
     if number < rational(allowed.low) or too_high or (allowed.whole and number.q != 1):

@@ -8,7 +8,7 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -19,7 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Division by zero must not raise, or no loop vectorises. Fusing a*b + c is the only liberty taken with
 # rounding: infinities and NaN keep their meaning.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 
 
 @functools.cache
@@ -48,8 +48,9 @@ def kernel(function: Function) -> Function:
     could have inlined. Call a kernel with one combination of types: two runs that store different ones at
     the same moment can cross their entries.
     """
-    sources = sorted(_source_files(function, set()))
-    digest = hashlib.sha256(b"".join(Path(source).read_bytes() for source in sources)).hexdigest()[:16]
+    digest = hashlib.sha256(b"".join([repr(_OPTIONS).encode(), *_ingredients(function, set())])).hexdigest()[
+        :16
+    ]
     config = cast(Any, numba.config)
     users_own, config.CACHE_DIR = config.CACHE_DIR, str(cache_directory() / digest)
     try:
@@ -58,11 +59,14 @@ def kernel(function: Function) -> Function:
         config.CACHE_DIR = users_own
 
 
-def _source_files(function: Callable[..., Any], found: set[str]) -> set[str]:
-    """The function's file, and those of the compiled functions that it has imported by name."""
-    if function.__code__.co_filename not in found:
-        found.add(function.__code__.co_filename)
-        for value in list(function.__globals__.values()):
-            if is_jitted(value):
-                _source_files(value.py_func, found)
-    return found
+def _ingredients(function: Callable[..., Any], files: set[str]) -> Iterator[bytes]:
+    """What compiling can freeze: the function's file, its module's numbers, and so on through its imports."""
+    if function.__code__.co_filename in files:
+        return
+    files.add(function.__code__.co_filename)
+    yield Path(function.__code__.co_filename).read_bytes()
+    for name, value in list(function.__globals__.items()):
+        if is_jitted(value):
+            yield from _ingredients(value.py_func, files)
+        elif isinstance(value, int | float):
+            yield f"{name}={value}".encode()

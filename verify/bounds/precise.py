@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from flint import arb, ctx, fmpq
 
-from verify.bounds.inputs import Exact
+from verify.bounds.inputs import IRRATIONAL_BITS, Exact
 
 if TYPE_CHECKING:
     from mpmath import mpf
@@ -31,7 +31,7 @@ def enclose(formula: Callable[..., Real], inputs: tuple[Exact, ...], digits: int
     """formula(*inputs), at rising precision until its digits are known. Any ball returned holds the value."""
     bits = _bits(digits) + _GUARD_BITS
     # Cancellation can eat no more than a multiple of what the inputs hold, unless the value is exactly 0.
-    most = 8 * bits + sum(8 * x.height_bits() if isinstance(x, fmpq) else 4096 for x in inputs)
+    most = 8 * bits + sum(8 * x.height_bits() if isinstance(x, fmpq) else IRRATIONAL_BITS for x in inputs)
     precision = bits + _GUARD_BITS
     while True:
         with ctx.workprec(precision):
