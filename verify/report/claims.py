@@ -1,0 +1,149 @@
+"""Results of checks as parts of a report."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from verify.errors import InputError
+from verify.language import parse_expression
+from verify.language.printing import chains, to_text
+from verify.language.tree import Relation, Var
+from verify.report.document import (
+    Badge,
+    Beside,
+    Block,
+    Card,
+    Display,
+    Document,
+    Folded,
+    Heading,
+    Link,
+    Paragraph,
+    Picture,
+    Styled,
+    Table,
+    Text,
+    joined,
+)
+from verify.report.formulas import formula
+from verify.report.plots import HALF, plot_sides, svg
+from verify.results import Result
+
+MEANINGS = {
+    "proved": "the kernel replayed a proof that covers every allowed point",
+    "refuted": "the kernel checked a counterexample",
+    "supported": "computation or simulation found no violation, which is evidence and not proof",
+    "contradicted": "computation or simulation shows a violation beyond its error",
+    "unknown": "nothing was settled in time",
+    "ill-posed": "the claim is undefined at an allowed point, or its assumptions conflict",
+}
+
+
+def check_document(results: Sequence[Result]) -> Document:
+    anchors = [f"claim-{index}" for index in range(1, len(results) + 1)]
+    rows: list[list[Text]] = [
+        [Link(anchor, result.name), formula(result.claim.statement), verdict(result)]
+        for anchor, result in zip(anchors, results, strict=True)
+    ]
+    return Document(
+        "Checked claims",
+        tally(results),
+        [
+            Heading("Verdicts"),
+            Table("nwl", ["Claim", "Statement", "Verdict"], rows),
+            key(results),
+            Heading("Proofs and counterexamples"),
+            *(
+                card(result, anchor, unfold=len(results) <= 10)
+                for anchor, result in zip(anchors, results, strict=True)
+            ),
+        ],
+    )
+
+
+def verdict(result: Result) -> Text:
+    badge = Badge(result.verdict, result.verdict)
+    if result.as_expected is False:
+        return [badge, Styled("strong", f" (expected {result.claim.expect})")]
+    return badge
+
+
+def tally(results: Sequence[Result]) -> Text:
+    counts = Counter[str](result.verdict for result in results)
+    return joined([Badge(name, f"{counts[name]} {name}") for name in MEANINGS if counts[name]], " ")
+
+
+def key(results: Sequence[Result]) -> Paragraph:
+    """What each verdict that occurs means."""
+    present = {result.verdict for result in results}
+    return Paragraph(
+        [[Badge(name, name), f" {meaning}. "] for name, meaning in MEANINGS.items() if name in present],
+        small=True,
+    )
+
+
+def card(result: Result, anchor: str | None = None, unfold: bool = False) -> Card:
+    body = statement(result) + grounds(result)
+    if result.proof:
+        lines: list[Block] = [
+            Paragraph(
+                [part if isinstance(part, str) else formula(part) for part in line.parts],
+                small=True,
+                indent=min(line.depth, 8),
+            )
+            for line in result.proof
+        ]
+        body.append(Folded("Proof" if result.verdict == "proved" else "Argument", lines, open=unfold))
+    title: Text = [verdict(result), " ", Styled("strong", result.name)]
+    return Card(result.verdict, title, result.claim.source or "", body, anchor)
+
+
+def statement(result: Result) -> list[Block]:
+    """The claim as it was understood."""
+    claim = result.claim
+    conditions: list[Text] = []
+    if claim.assumptions:
+        conditions.append(["for ", joined([formula(chain) for chain in chains(claim.assumptions)])])
+    conditions += [[f"{name} ", Styled("code", text)] for name, text in claim.setting.items()]
+    if claim.using:
+        conditions.append(f"using {', '.join(lemma.name for lemma in claim.using)}")
+    blocks: list[Block] = [Display(formula(claim.statement))]
+    if conditions:
+        blocks.append(Paragraph([joined(conditions, "; "), "."], small=True))
+    if claim.note:
+        blocks.append(Paragraph(Styled("muted", claim.note), small=True))
+    return blocks
+
+
+def grounds(result: Result) -> list[Block]:
+    """The reason and the witness; beside them a plot, unless the claim stands."""
+    blocks: list[Block] = []
+    if result.witness:
+        label = "Counterexample" if result.verdict in ("refuted", "contradicted") else "At"
+        point = joined([_equation(name, value) for name, value in result.witness.items()])
+        blocks.append(Paragraph([Styled("strong", f"{label}: "), point], small=True))
+    if result.density:
+        blocks.append(Paragraph([Styled("strong", "Density: "), result.density], small=True))
+    if result.sides:
+        blocks += [
+            Paragraph([Styled("strong", f"{side} side: "), value], small=True)
+            for side, value in zip(("Left", "Right"), result.sides, strict=True)
+        ]
+    if not (result.verdict == "proved" and result.proof):
+        blocks.append(Paragraph(result.reason[:1].upper() + result.reason[1:], small=True))
+    if result.slice is None or result.verdict in ("proved", "supported"):
+        return blocks
+    description = f"Both sides of {to_text(result.claim.statement)} against {result.slice.variable}"
+    return [
+        Beside(
+            [blocks, [Picture(svg(lambda ax: plot_sides(result, ax), (HALF[0] - 0.15, 1.7)), description)]]
+        )
+    ]
+
+
+def _equation(name: str, value: str) -> Text:
+    try:
+        return formula(Relation(Var(name), "==", parse_expression(value)))
+    except InputError:
+        return f"{name} = {value}"

@@ -1,0 +1,94 @@
+"""Formulas and numbers for a report. Browsers never break MathML, so a long formula is cut into pieces here."""
+
+from __future__ import annotations
+
+import math
+import re
+
+from verify.language.printing import Printable, to_typst
+from verify.report.document import Math, Text
+
+# In symbols: about a phone's line, and about the PDF's.
+SHORT, LONG = 22, 60
+OPERATOR = re.compile(r" (?=(?:[-+<>=]|[<>!]=) )|(?<=,) (?:quad )?")
+BRACKETED = re.compile(r'(op\("\w+"\)|[A-Za-z]?|frac)\((.*)\)')
+
+
+def formula(item: Printable) -> Math:
+    lines: list[str] = []
+    for piece in _pieces(to_typst(item)):
+        if lines and _width(lines[-1]) + _width(piece) <= SHORT:
+            lines[-1] += f" {piece}"
+        else:
+            # Alone at the start of a piece, a sign would be set tight, as in -x.
+            lines.append(re.sub(r"^([-+]) ", r"\1 med ", piece))
+    return Math(tuple(lines))
+
+
+def _pieces(source: str) -> list[str]:
+    """Cut at the outer operators, then between the factors of a long term, then inside a long factor."""
+    pieces = []
+    for term in _split(source, OPERATOR):
+        if _width(term) <= LONG:
+            pieces.append(term)
+        else:
+            pieces += [piece for factor in _split(term, re.compile(" ")) for piece in _opened(factor)]
+    return pieces
+
+
+def _opened(factor: str) -> list[str]:
+    match = BRACKETED.fullmatch(factor)
+    if _width(factor) <= LONG or not match or min(_depths(match[2]), default=0) < 0:
+        return [factor]
+    name, inside = match.groups()
+    if name == "frac":
+        above, below = _split(inside, re.compile(", "))
+        return [r"\[ \(", *_pieces(above), r"\) \/ \(", *_pieces(below), r"\) \]"]
+    return [rf"{name} \(", *_pieces(inside), r"\)"]
+
+
+def _depths(source: str) -> list[int]:
+    depths, depth = [], 0
+    for character in source:
+        depth += (character in "([") - (character in ")]")
+        depths.append(depth)
+    return depths
+
+
+def _split(source: str, separator: re.Pattern[str]) -> list[str]:
+    """Split at the separators that lie outside all brackets."""
+    depths = _depths(source)
+    parts, start = [], 0
+    for match in separator.finditer(source):
+        if depths[match.start()] == 0:
+            parts.append(source[start : match.start()])
+            start = match.end()
+    return [*parts, source[start:]]
+
+
+def _width(source: str) -> int:
+    """Roughly the number of symbols: a quoted word counts its letters, any other word counts once."""
+    return sum(len(word) or 1 for word in re.findall(r'"(\w+)"|[A-Za-z]+|[^\s()^_]', source))
+
+
+def figure(value: float, digits: int = 3) -> str:
+    """A number to `digits` significant digits; whole numbers keep all theirs."""
+    if not 1e-4 <= abs(value) < 1e7:
+        return f"{value:.{digits}g}"
+    places = digits - 1 - math.floor(math.log10(abs(value)))
+    return f"{value:,.{max(places, 0)}f}"
+
+
+def measured(value: float, error: float | None) -> str:
+    """A value with its error, rounded up, and the digits that the error leaves meaningful."""
+    if error is None or error <= 1e-6 * abs(value):
+        return figure(value, 5)
+    if not 1e-6 < error < 1e7:
+        return f"{value:.4g} ± {error:.2g}"
+    places = max(0, -math.floor(math.log10(error / 3)))
+    return f"{value:,.{places}f} ± {math.ceil(error * 10**places) / 10**places:,.{places}f}"
+
+
+def rounds(horizon: int) -> Text:
+    power = round(math.log10(horizon))
+    return Math((f"10^({power})",)) if power > 3 and horizon == 10**power else f"{horizon:,}"

@@ -1,0 +1,215 @@
+"""Plots. Each draws on the Axes it is given, or on pyplot's current one, and returns it."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.typing import ColorType
+from numpy.typing import ArrayLike
+
+from verify.errors import InputError
+from verify.report.files import replace_files
+from verify.report.theorems import bound_constant, predicted_constant
+from verify.results import Result
+
+if TYPE_CHECKING:
+    from verify.engines.result import Regret
+
+Drawing = Callable[[Axes], object]
+Size = tuple[float, float]
+
+# In inches: the width of the PDF's text, and half of it.
+WIDE: Size = (6.0, 3.3)
+HALF: Size = (3.25, 2.45)
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#6a51a3", "#8c6d31", "#56b4e9", "#e69f00")
+GREY = "#555555"
+STYLE: dict[Any, Any] = {
+    "font.family": ["STIXGeneral", "DejaVu Sans"],
+    "mathtext.fontset": "stix",
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "legend.fontsize": 8,
+    "legend.labelspacing": 0.25,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.grid": True,
+    "grid.color": "#e6e8eb",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.3,
+    "axes.prop_cycle": f"cycler(color={PALETTE})",
+    "svg.fonttype": "path",
+    "svg.hashsalt": "verify",
+    "text.usetex": False,
+}
+LONGEST_LABEL = 60
+# Past this horizon a linear axis would hide all but the last decade.
+LONG_HORIZON = 10**6
+
+
+def render(draw: Drawing, file_type: str, size: Size = WIDE) -> bytes:
+    """A drawing in the reports' style, without touching pyplot or the caller's settings."""
+    file = io.BytesIO()
+    with matplotlib.rc_context(STYLE):
+        figure = Figure(figsize=size, layout="constrained")
+        draw(figure.add_subplot())
+        figure.savefig(
+            file, format=file_type, dpi=220, metadata={"Date": None} if file_type == "svg" else None
+        )
+    return file.getvalue()
+
+
+def svg(draw: Drawing, size: Size = WIDE) -> str:
+    text = render(draw, "svg", size).decode()
+    return text[text.index("<svg") :]
+
+
+def plot_type(path: str | Path) -> str:
+    """The file type that `path` asks for."""
+    file_type = Path(path).suffix.lower().removeprefix(".")
+    if file_type not in ("png", "svg", "pdf"):
+        raise InputError(f"a plot's file name must end in .png, .svg or .pdf: {path}")
+    return file_type
+
+
+def save_plot(draw: Drawing, path: str | Path) -> None:
+    file = Path(path).expanduser()
+    replace_files(file.parent, {file.name: render(draw, plot_type(file))})
+
+
+def save_regret_plot(results: Sequence[Regret], path: str | Path) -> None:
+    save_plot(lambda ax: plot_regret(results, ax), path)
+
+
+def plot_regret(results: Sequence[Regret], ax: Axes | None = None, labels: Sequence[str] = ()) -> Axes:
+    """Regret with its error band: against t, or for long horizons on the scale that suits its growth."""
+    ax = ax or _current_axes()
+    long = max(result.horizon for result in results) >= LONG_HORIZON
+    if long and not any(result.rate and result.rate.law == "power" for result in results):
+        return plot_against_log_squared(results, ax, labels)
+    for result, label in zip(results, labels or distinct_labels(results), strict=True):
+        band(ax, result.curve.t, result.curve.value, result.curve.error, label=label)
+    if long:
+        ax.set(xscale="log", yscale="log")
+    ax.set(xlabel="round $t$", ylabel="expected regret")
+    return legend(ax)
+
+
+def plot_against_log_squared(results: Sequence[Regret], ax: Axes, labels: Sequence[str] = ()) -> Axes:
+    """Regret against log² T, where a log² law is a straight line, with the predicted slope and the bound."""
+    guides: dict[str, Line2D] = {}
+    for result, label in zip(results, labels or distinct_labels(results), strict=True):
+        x = np.log(result.curve.t) ** 2
+        colour = band(ax, x, result.curve.value, result.curve.error, label=label)
+        for constant, dashes, name in (
+            (predicted_constant(result), "--", "predicted"),
+            (bound_constant(result), ":", "theorem's bound"),
+        ):
+            if constant:
+                ax.plot(x, constant * x, dashes, color=colour, linewidth=0.9)
+                guides[name] = Line2D(
+                    [], [], linestyle=dashes, color=GREY, linewidth=0.9, label=f"{name}, leading term"
+                )
+    highest = max(float(result.regret + result.error) for result in results)
+    horizon = max(result.horizon for result in results)
+    ax.set(
+        xlabel=r"$\log^2 T$",
+        ylabel="expected regret",
+        xlim=(0, np.log(horizon) ** 2),
+        ylim=(0, 1.5 * highest or 1),
+    )
+    powers = [power for power in (3, 6, 8, 10, 12) if 10**power <= horizon]
+    top = ax.secondary_xaxis("top")
+    top.set_xticks([(power * np.log(10)) ** 2 for power in powers], [f"$10^{{{power}}}$" for power in powers])
+    top.set_xlabel("horizon $T$")
+    return legend(ax, list(guides.values()))
+
+
+def plot_sweep(
+    results: Sequence[Regret],
+    xs: Sequence[float],
+    parameter: str,
+    ax: Axes | None = None,
+    labels: Sequence[str] = (),
+) -> Axes:
+    """Final regret against a parameter, whose value for each result is in `xs`; a line for each label."""
+    ax = ax or _current_axes()
+    lines: dict[str, list[tuple[float, float, float]]] = {}
+    for result, x, label in zip(results, xs, labels or [result.policy for result in results], strict=True):
+        lines.setdefault(label, []).append((x, result.regret, result.error))
+    for label, points in lines.items():
+        band(ax, *np.array(sorted(points)).T, label=label, marker="o", markersize=2.5)
+    if min(xs) > 0 and max(xs) >= 100 * min(xs):
+        ax.set_xscale("log")
+    ax.set_xlabel(parameter, parse_math=False)
+    ax.set_ylabel("expected regret")
+    return legend(ax)
+
+
+def plot_sides(result: Result, ax: Axes | None = None) -> Axes:
+    """Both sides of a claim along one variable, through its witness or its closest call."""
+    if result.slice is None:
+        raise InputError(f"this result ({result.verdict}) has nothing to plot")
+    ax = ax or _current_axes()
+    along = result.slice
+    sides = np.array([along.left, along.right], dtype=float)
+    # Matplotlib's tick arithmetic overflows near the largest floats.
+    sides[~(np.abs(sides) < 1e300)] = np.nan
+    ax.plot(along.x, sides[0], label="left side")
+    ax.plot(along.x, sides[1], "--", label="right side")
+    ax.axvline(
+        along.at,
+        color=GREY,
+        linestyle=":",
+        linewidth=0.9,
+        label="witness" if result.witness else "closest call",
+    )
+    if along.logarithmic:
+        ax.set_xscale("log")
+    shown = sides[np.isfinite(sides)]
+    if shown.size and shown.min() > 0 and np.median(shown) < shown.max() / 50:
+        ax.set_yscale("log")
+    ax.set_xlabel(along.variable, style="italic", parse_math=False)
+    return legend(ax)
+
+
+def band(ax: Axes, x: ArrayLike, value: ArrayLike, error: ArrayLike, **line: Any) -> ColorType:
+    """A curve inside its error band. Returns its colour."""
+    (curve,) = ax.plot(x, value, **line)
+    colour = curve.get_color()
+    ax.fill_between(x, np.subtract(value, error), np.add(value, error), color=colour, alpha=0.2, linewidth=0)
+    return colour
+
+
+def legend(ax: Axes, extra: Sequence[Line2D] = (), **options: Any) -> Axes:
+    """Labels may be users' text, so they are cut to length and never read as mathematics."""
+    handles = [*ax.get_legend_handles_labels()[0], *extra]
+    labels = [str(handle.get_label()) for handle in handles]
+    labels = [label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…" for label in labels]
+    for text in ax.legend(handles, labels, framealpha=0.9, edgecolor="none", **options).get_texts():
+        text.set_parse_math(False)
+    return ax
+
+
+def distinct_labels(results: Sequence[Regret]) -> list[str]:
+    """Each result's policy, and whatever else tells the results apart."""
+    varying = [
+        name
+        for name in ("values", "market", "horizon")
+        if len({getattr(result, name) for result in results}) > 1
+    ]
+    return [", ".join(str(getattr(result, name)) for name in ("policy", *varying)) for result in results]
+
+
+def _current_axes() -> Axes:
+    from matplotlib import pyplot
+
+    return pyplot.gca()

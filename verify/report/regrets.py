@@ -1,0 +1,129 @@
+"""Regret curves as parts of a report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from verify.report.document import (
+    Block,
+    Bullets,
+    Document,
+    Heading,
+    Math,
+    Paragraph,
+    Picture,
+    Styled,
+    Table,
+    Text,
+    joined,
+    prose,
+)
+from verify.report.formulas import figure, measured, rounds
+from verify.report.plots import PALETTE, distinct_labels, plot_regret, svg
+from verify.report.theorems import bound_constant, predicted_constant, why_no_bound
+
+if TYPE_CHECKING:
+    from verify.engines.result import Rate, Regret
+
+ERRORS = "An error is a bound for the exact engine, and half a 95% interval for the others."
+CONSTANTS = prose(
+    "Constants of $log^2 T$. The prediction comes from the bid formula. The bound is the theorem's, with "
+    "$beta = f(v)$, the smallest that it allows. The last column is the bound over the measured constant."
+)
+
+
+def regret_document(results: Sequence[Regret]) -> Document:
+    named = list(zip(distinct_labels(results), results, strict=True))
+    rows: list[list[Text]] = [
+        [Styled("code", label), measured(result.regret, result.error), growth(result.rate), method(result)]
+        for label, result in named
+    ]
+    blocks: list[Block] = [
+        Heading("Regret at the horizon"),
+        Table("wrln", ["Policy", "Regret", "Growth", "Engine"], rows),
+        Paragraph(ERRORS, small=True),
+        Heading("Curves"),
+    ]
+    for start in range(0, len(results), len(PALETTE)):
+        blocks.append(_curves(named[start : start + len(PALETTE)]))
+    if covered := [(Styled("code", label), result) for label, result in named if not why_no_bound(result)]:
+        blocks += [
+            Heading("Against the theorems"),
+            constants_table(covered),
+            Paragraph(CONSTANTS, small=True),
+        ]
+    if notes := _notes(named):
+        blocks += [Heading("Notes"), Bullets(notes)]
+    return Document("Expected regret", _shared_setting(results), blocks)
+
+
+def constants_table(named: Sequence[tuple[Text, Regret]]) -> Table:
+    rows: list[list[Text]] = []
+    for label, result in named:
+        predicted, bound, factor = predicted_constant(result), bound_constant(result), looseness(result)
+        rate = result.rate
+        fitted = (
+            measured(rate.constant, rate.error)
+            if rate and rate.law == "log^2" and rate.constant
+            else "no fit"
+        )
+        rows.append([label, fitted, *("–" if x is None else figure(x) for x in (predicted, bound, factor))])
+    return Table("wrrrr", ["Policy", "Measured", "Predicted", "Bound", "Ratio"], rows)
+
+
+def looseness(result: Regret) -> float | None:
+    """The theorem's constant over the measured one."""
+    bound, rate = bound_constant(result), result.rate
+    return bound / rate.constant if bound and rate and rate.law == "log^2" and rate.constant else None
+
+
+def growth(rate: Rate | None) -> Text:
+    if rate is None:
+        return "too short to tell"
+    if rate.constant is None or rate.law in ("bounded", "unclear"):
+        return rate.law
+    order = {"log": "log T", "log^2": "log^2 T"}.get(rate.law) or f"T^({rate.exponent:.2f})"
+    return [f"({measured(rate.constant, rate.error)}) ", Math((order,))]
+
+
+def method(result: Regret) -> str:
+    return (
+        result.engine if result.runs is None else f"{result.engine}, {result.runs:,} runs, seed {result.seed}"
+    )
+
+
+def _curves(named: Sequence[tuple[str, Regret]]) -> Picture:
+    labels, results = zip(*named, strict=True)
+    return Picture(
+        svg(lambda ax: plot_regret(results, ax, labels)), f"Expected regret of {'; '.join(labels)}"
+    )
+
+
+def _notes(named: Sequence[tuple[str, Regret]]) -> list[Text]:
+    """Each remark once, with the runs that it concerns unless it concerns all."""
+    concerned: dict[str, list[Text]] = {}
+    for label, result in named:
+        for note in filter(None, (*result.notes, why_no_bound(result))):
+            concerned.setdefault(note, []).append(Styled("code", label))
+    return [
+        note if len(labels) == len(named) else [joined(labels), ": ", note]
+        for note, labels in concerned.items()
+    ]
+
+
+def _shared_setting(results: Sequence[Regret]) -> Text:
+    first = results[0]
+    shown: dict[str, Text] = {
+        "values": Styled("code", first.values),
+        "market": Styled("code", first.market),
+        "horizon": rounds(first.horizon),
+    }
+    return joined(
+        [
+            [f"{name} ", text]
+            for name, text in shown.items()
+            if len({getattr(result, name) for result in results}) == 1
+        ],
+        "; ",
+    )

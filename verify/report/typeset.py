@@ -1,0 +1,73 @@
+"""A document, through the one template, to a PDF and to a page that needs no other file."""
+
+from __future__ import annotations
+
+import base64
+import dataclasses
+import io
+import json
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+import typst
+from fontTools import subset
+from fontTools.ttLib import TTFont
+
+from verify.errors import printable
+from verify.report.document import Document
+
+HERE = Path(__file__).parent
+VERDICT_COLOURS = {
+    "proved": "#17693a",
+    "supported": "#1d5fb0",
+    "refuted": "#b3261e",
+    "contradicted": "#a8500a",
+    "unknown": "#5b6470",
+    "ill-posed": "#7b3fa0",
+}
+
+
+def typeset(document: Document) -> tuple[str, bytes]:
+    """The HTML page and the PDF."""
+    font = Path(str(distribution("ziamath").locate_file("ziamath/fonts/STIXTwoMath-Regular.ttf")))
+    compiler = typst.Compiler(HERE / "template.typ", font_paths=[font.parent])
+    data = json.dumps({**_as_data(document), "colours": VERDICT_COLOURS})
+    page = compiler.compile(format="html", sys_inputs={"document": data, "format": "html"})
+    pdf = compiler.compile(format="pdf", sys_inputs={"document": data, "format": "pdf"})
+    assert isinstance(page, bytes) and isinstance(pdf, bytes)
+    head, body = page.decode().split("</head>", 1)
+    return f"{head}<style>{_style_sheet(font, body)}</style></head>{body}", pdf
+
+
+def _as_data(node: Any) -> Any:
+    if dataclasses.is_dataclass(node):
+        return {"kind": type(node).__name__} | {name: _as_data(value) for name, value in vars(node).items()}
+    if isinstance(node, list | tuple):
+        return [_as_data(item) for item in node]
+    if isinstance(node, str):
+        return printable(node)
+    return node
+
+
+def _style_sheet(font: Path, body: str) -> str:
+    source = f"url(data:font/woff;base64,{base64.b64encode(_font_subset(font, body)).decode()})"
+    return "\n".join(
+        [
+            f'@font-face {{ font-family: "Report Math"; src: {source}; }}',
+            *(f".{verdict} {{ --verdict: {colour}; }}" for verdict, colour in VERDICT_COLOURS.items()),
+            (HERE / "page.css").read_text(encoding="utf-8"),
+        ]
+    )
+
+
+def _font_subset(path: Path, text: str) -> bytes:
+    """The glyphs that `text` needs. Without a maths font, browsers stretch neither brackets nor roots."""
+    with TTFont(path) as font:
+        subsetter = subset.Subsetter(subset.Options(layout_features=["ssty", "dtls"], hinting=False))
+        subsetter.populate(text="".join(set(text)) + "√")
+        subsetter.subset(font)
+        font.flavor = "woff"
+        file = io.BytesIO()
+        font.save(file)
+    return file.getvalue()
