@@ -8,14 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
 from math import floor
 
 from flint import fmpz
 
-from verify.kernel.terms import ONE, ZERO, Atom, Term, product, require, total
-
-memoised = lru_cache(maxsize=20_000)
+from verify.kernel.terms import ONE, ZERO, Atom, Term, memoised, product, require, total
 
 
 def is_small(exponent: Fraction) -> bool:

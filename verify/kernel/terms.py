@@ -5,17 +5,19 @@ A term is a partial function of its variables. Normalising may enlarge its domai
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cache, cached_property, lru_cache, reduce
 from math import comb, gcd, lcm
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from flint import fmpq, fmpq_mpoly_ctx
 
 Polynomial = Any  # FLINT's fmpq_mpoly
+Method = TypeVar("Method", bound=Callable[..., Any])
 MAX_MONOMIALS = 200_000
 MAX_ROOT = 10_000
+memoised = lru_cache(maxsize=50_000)
 
 
 class Invalid(Exception):
@@ -41,10 +43,15 @@ class Atom(NamedTuple):
     root: int = 1
 
 
+def _remembered(method: Method) -> Method:
+    return cast(Method, memoised(method))
+
+
 def fraction(value: fmpq) -> Fraction:
     return Fraction(int(value.p), int(value.q))
 
 
+@cache
 def _ring(size: int) -> Any:
     return fmpq_mpoly_ctx.get(("x", size), "lex")
 
@@ -54,7 +61,9 @@ class Term:
         self.atoms, self.top, self.bottom = atoms, top, bottom
 
     @staticmethod
+    @memoised
     def of(value: Term | Atom | Fraction | int) -> Term:
+        """Memoised, so that equal terms share what has been worked out about them."""
         if isinstance(value, Term):
             return value
         if isinstance(value, Atom):
@@ -82,7 +91,7 @@ class Term:
         if len(used) < len(atoms):
             ring, places = _ring(len(used)), {old: new for new, old in enumerate(used)}
             top, bottom = top.project_to_context(ring, places), bottom.project_to_context(ring, places)
-        return Term(tuple(atoms[i] for i in used), top, bottom)
+        return Term.of(Term(tuple(atoms[i] for i in used), top, bottom))
 
     def over(self, atoms: tuple[Atom, ...]) -> tuple[Polynomial, Polynomial]:
         """Numerator and denominator as polynomials in `atoms`, which come from `common_atoms`."""
@@ -97,19 +106,23 @@ class Term:
         top, bottom = (part.project_to_context(_ring(len(atoms)), places) for part in parts)
         return top, bottom
 
+    @_remembered
     def __add__(self, other: Term | Fraction | int) -> Term:
         atoms, (a, b), (c, d) = _together(self, other)
         return Term.reduced(atoms, a + c, b) if b == d else Term.reduced(atoms, a * d + c * b, b * d)
 
+    @_remembered
     def __mul__(self, other: Term | Fraction | int) -> Term:
         atoms, (a, b), (c, d) = _together(self, other)
         require(len(a) * len(c) < 100 * MAX_MONOMIALS, "a product is too large")
         return Term.reduced(atoms, a * c, b * d)
 
+    @_remembered
     def __truediv__(self, other: Term | Fraction | int) -> Term:
         atoms, (a, b), (c, d) = _together(self, other)
         return Term.reduced(atoms, a * d, b * c)
 
+    @_remembered
     def __pow__(self, n: int) -> Term:
         size = max(len(self.top), len(self.bottom))
         dense = comb(
@@ -120,8 +133,9 @@ class Term:
         top, bottom = (self.top, self.bottom) if n >= 0 else (self.bottom, self.top)
         return Term.reduced(self.atoms, top ** abs(n), bottom ** abs(n))
 
+    @_remembered
     def __neg__(self) -> Term:
-        return Term(self.atoms, -self.top, self.bottom)
+        return Term.of(Term(self.atoms, -self.top, self.bottom))
 
     def __sub__(self, other: Term | Fraction | int) -> Term:
         return self + -other
@@ -198,6 +212,7 @@ class Term:
         powers = [(p, int(n)) for p, n in above] + [(p, -int(n)) for p, n in below]
         return fraction(scale / divisor), sorted((Term.reduced(self.atoms, p), n) for p, n in powers)
 
+    @_remembered
     def coefficients(self, atom: Atom) -> dict[int, Term]:
         """The numerator as a polynomial in one of the term's atoms."""
         place = self.atoms.index(atom)

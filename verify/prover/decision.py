@@ -102,7 +102,7 @@ class Decision:
 
     def _prove(self, remaining: list[Case]) -> bool:
         self.search.interruption = self._share_time
-        for freedom in count():
+        for freedom in count(1.3, 0.6):
             self.search.cut_short = False
             while remaining and self.search.prove(remaining[0].plan.goal, freedom):
                 remaining.pop(0)

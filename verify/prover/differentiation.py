@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import partial
 from itertools import combinations, islice, product
 
-from verify.kernel.calculus import derivative, poles, substitute
+from verify.kernel.calculus import derivative, memoised, poles, substitute
 from verify.kernel.goals import Goal, fact
 from verify.kernel.rules import End
 from verify.kernel.terms import ONE, ZERO, Invalid, Term, variable
@@ -50,7 +50,9 @@ def direct(goal: Goal) -> Iterator[Plan]:
     term = goal.claim.term
     if not is_algebraic(term) and sum(n > 0 and not is_algebraic(part) for part, n in term.factors[1]) == 1:
         for x in sorted(term.denominator.variables):
-            if difficulty(sample(goal).settled(derivative(term, x))) <= difficulty(term) - 2 and zeros(goal, x):
+            if difficulty(sample(goal).settled(derivative(term, x))) <= difficulty(term) - 2 and zeros(
+                goal, x
+            ):
                 yield from islice(_monotone(goal, x), 1)
 
 
@@ -108,6 +110,7 @@ def bounds(goal: Goal, x: str, side: int) -> list[Term]:
     return sorted(found, key=lambda a: sum(int((side * points.signs(b - a) > 0).sum()) for b in found))
 
 
+@memoised
 def zeros(goal: Goal, x: str) -> list[Term]:
     """Values of x at which the target's term is identically 0."""
     term, points = goal.claim.term, sample(goal)
@@ -121,11 +124,10 @@ def zeros(goal: Goal, x: str) -> list[Term]:
             if solved := linear_root(factor, x):
                 candidates.append(solved[0])
     found = []
-    for value in dict.fromkeys(candidates):
-        if points.vanishes(term, x, value):
-            with suppress(Invalid):
-                if points.settled(substitute(term, {x: value})) == ZERO:
-                    found.append(value)
+    for value in points.vanishing(term, x, candidates):
+        with suppress(Invalid):
+            if points.settled(substitute(term, {x: value})) == ZERO:
+                found.append(value)
     return found
 
 
@@ -185,7 +187,7 @@ def _both_sides(
 def _roots_of(goal: Goal, term: Term, x: str) -> list[Term]:
     points = sample(goal)
     found = (points.settled(root) for root in roots(points.settled(term), x))
-    return [root for root in dict.fromkeys(found) if points.vanishes(term, x, root)]
+    return points.vanishing(term, x, found)
 
 
 def _monotone(goal: Goal, x: str) -> Iterator[Plan]:

@@ -21,7 +21,7 @@ from verify.prover.shapes import (
     roots,
     varying,
 )
-from verify.prover.tidying import Check
+from verify.prover.tidying import Check, radicands
 
 
 def moves(goal: Goal, evident: Check) -> Iterator[Move]:
@@ -34,7 +34,7 @@ def moves(goal: Goal, evident: Check) -> Iterator[Move]:
             if solved := linear_root(zero, x):
                 yield -50, partial(_single, goal, "eliminate", x, solved[0])
     for known in goal.facts:
-        if known.op not in (">", ">=", "=="):
+        if known.op not in (">", ">=", "==") or fact(known.term, "==").term in radicands(term):
             continue
         is_explicit = any(is_bound(known, x) for x in known.term.variables)
         if not is_explicit and known.op != "==":
@@ -46,7 +46,8 @@ def moves(goal: Goal, evident: Check) -> Iterator[Move]:
                     difficulty(known.term) + (2 if is_algebraic(term) else 5) - (0 if is_explicit else 3),
                     partial(_single, goal, "contrapose", known, True),
                 )
-                yield -15, partial(_logged, goal, known)
+            if known.op != "==" and not (is_explicit and len(known.term.top) == 2):
+                yield -25, partial(_logged, goal, known)
 
 
 def _single(goal: Goal, rule: str, *args: object) -> Iterator[Plan]:
@@ -54,10 +55,9 @@ def _single(goal: Goal, rule: str, *args: object) -> Iterator[Plan]:
 
 
 def _forgotten(goal: Goal, hard: list[Fact]) -> Iterator[Plan]:
-    radicands = {fact(a.args[0], "==").term for a in varying(goal.claim.term.all_atoms, "abs")}
     unused: list[Fact] = []
     for known in hard:
-        is_needed = fact(known.term, "==").term in radicands or any(
+        is_needed = fact(known.term, "==").term in radicands(goal.claim.term) or any(
             a.kind == "market" for a in known.term.all_atoms
         )
         if not is_needed and is_plausible(
@@ -76,8 +76,11 @@ def _solved(goal: Goal, known: Fact) -> Iterator[Plan]:
         for root in roots(known.term, x):
             with suppress(Invalid):
                 root = points.settled(root)
-                if points.vanishes(known.term, x, root) and (sign := points.sign(variable(x) - root)):
+                if points.vanishing(known.term, x, [root]) and (sign := points.sign(variable(x) - root)):
                     new.append(fact(sign * (variable(x) - root), known.op))
+        for bound in list(new):
+            if len(new) > 1 and not _is_felt(goal, known, new, bound):
+                new.remove(bound)
         if new:
             plan = Plan(goal)
             if is_plausible(plan.having(*new, without=(known,)).goal):
@@ -85,6 +88,10 @@ def _solved(goal: Goal, known: Fact) -> Iterator[Plan]:
                     if not is_algebraic(known.term) and child.goal.signs.truth(child.goal.claim) is None:
                         child.by("contrapose", known, True)
                 yield plan
+
+
+def _is_felt(goal: Goal, known: Fact, new: list[Fact], bound: Fact) -> bool:
+    return not is_plausible(Goal.of({*goal.facts, *new} - {known, bound}, bound))
 
 
 def _logged(goal: Goal, known: Fact) -> Iterator[Plan]:

@@ -76,7 +76,16 @@ def _logarithms(goal: Goal, evident: Check) -> Iterator[Move]:
         ]
     for left, right in dict.fromkeys(_sides(goal, part) for part in parts[:12]):
         if left != ZERO and right != ZERO:
-            yield difficulty(log(left) - log(right)) - 1.5, partial(_applied, goal, left, "log", evident)
+            logged = log(left) - log(right)
+            is_gain = (
+                len(parts) == 2
+                and not varying(logged.all_atoms, "exp")
+                and all(len(side.top) <= 4 and not varying(side.atoms, "log") for side in (left, right))
+            )
+            yield (
+                (-30 if is_gain else difficulty(logged) - 1.5),
+                partial(_applied, goal, left, "log", evident),
+            )
 
 
 def _exponentials(goal: Goal, evident: Check) -> Iterator[Move]:
@@ -108,7 +117,7 @@ def _powers(goal: Goal, evident: Check) -> Iterator[Move]:
             left, right = _sides(goal, powers[max(powers)] * Term.of(atom) ** max(powers))
             squared = sample(goal).settled(left**atom.root - right**atom.root)
             yield (
-                difficulty(squared) - (0 if is_algebraic(atom.args[0]) else 6),
+                difficulty(squared) - (0 if is_algebraic(atom.args[0]) else 100),
                 partial(_applied, goal, left, atom.root, evident),
             )
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import permutations
 from math import factorial
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.kernel.balls import constant_bounds, constant_sign
-from verify.kernel.calculus import memoised, without_abs
+from verify.kernel.calculus import memoised, substitute, without_abs
 from verify.kernel.goals import DENSITY, SIGNS, Density, Fact, Goal, fact
 from verify.kernel.terms import ONE, ZERO, Atom, Invalid, Term, variable
 from verify.prover.shapes import has_market, linear_root, roots
@@ -128,15 +129,18 @@ class Points:
         """The term without the absolute values whose sign is the same at all the points."""
         return without_abs(term, self.sign)
 
-    def vanishes(self, term: Term, x: str, value: Term) -> bool:
-        """Whether the term seems to be 0 when x takes this value, at the points where it does so at all."""
-        if not value.variables <= self.columns.keys():
-            return False
-        few = self.where(np.arange(min(self.size, 12)))
-        moved = Points({**few.columns, x: few.values(value)}, few.size)
-        size, error = moved.estimate(term)
+    def vanishing(self, term: Term, x: str, candidates: Iterable[Term]) -> list[Term]:
+        """The candidates for x at which the term seems to be 0, at the points where it is so at all."""
+        values = [value for value in dict.fromkeys(candidates) if value.variables <= self.columns.keys()]
+        few = min(self.size, 10)
+        if not values or not few:
+            return values
+        columns = {y: np.tile(column[:few], len(values)) for y, column in self.columns.items()}
+        columns[x] = np.concatenate([self.values(value)[:few] for value in values])
+        size, error = Points(columns, few * len(values)).estimate(term)
         with np.errstate(all="ignore"):
-            return bool((abs(size) > 1e6 * error).mean() < 0.7) if few.size else True
+            misses = (abs(size) > 1e6 * error).reshape(len(values), few).mean(1)
+        return [value for value, share in zip(values, misses, strict=True) if share < 0.7]
 
     def agree(self, a: Term, b: Term) -> bool:
         with np.errstate(all="ignore"):
@@ -263,11 +267,15 @@ def sample(goal: Goal) -> Points:
 
 
 @lru_cache(maxsize=500)
-def _with_densities(facts: tuple[Fact, ...], names: tuple[str, ...], densities: tuple[Density, ...]) -> Points:
+def _with_densities(
+    facts: tuple[Fact, ...], names: tuple[str, ...], densities: tuple[Density, ...]
+) -> Points:
     """Each point with a straight density that meets the facts; where none does, F and f have no values."""
     plain = _sample(facts, names)
     tilts = np.repeat(np.array([0, 0.9, -0.9, 0.3, -0.3], REAL), plain.size)
-    points = Points({x: np.tile(column, 5) for x, column in plain.columns.items()} | {TILT: tilts}, len(tilts))
+    points = Points(
+        {x: np.tile(column, 5) for x, column in plain.columns.items()} | {TILT: tilts}, len(tilts)
+    )
     keep = np.ones(points.size, bool)
     for known in facts:
         if has_market(known.term) and known.op in SIGNS:
@@ -292,4 +300,17 @@ def is_plausible(goal: Goal) -> bool:
         return True
     if term == ZERO:
         return points.size == 0
+    if op == ">" and points.size and _touches_zero(goal):
+        return False
     return points.size == 0 or sign == 0 or sign in SIGNS[op]
+
+
+def _touches_zero(goal: Goal) -> bool:
+    """Whether the target's term is 0 on a part of the boundary that the facts include."""
+    for known in goal.facts:
+        for x in sorted(known.term.variables & goal.claim.term.variables) if known.op == ">=" else ():
+            with suppress(Invalid):
+                if (solved := _linear(known.term, x)) and substitute(goal.claim.term, {x: solved[0]}) == ZERO:
+                    edge = goal.at({x: solved[0]})
+                    return all(k.truth is not False for k in edge.facts) and sample(edge).size > 0
+    return False

@@ -19,6 +19,7 @@ from verify.prover.tidying import Check, factorised, refutations, tidy
 GLANCE = 30_000  # Z3's resource units: a few milliseconds
 MAX_DEPTH = 60
 BITS = 24
+STEP = 0.2  # the least that a move costs, so that every pass ends
 Family = Callable[[Goal, Check], Iterator[Move]]
 
 
@@ -27,9 +28,9 @@ class Search:
         self.algebra = algebra
         self.deadline = algebra.deadline
         self.solved: dict[Goal, Plan] = {}
-        self._failed: dict[Goal, int] = {}
+        self._failed: dict[Goal, float] = {}
         self._spent: dict[tuple[Goal, int], float] = {}
-        self._plans: dict[Goal, tuple[list[tuple[int, Plan]], Iterator[tuple[int, Plan]]]] = {}
+        self._plans: dict[Goal, tuple[list[tuple[float, Plan]], Iterator[tuple[float, Plan]]]] = {}
         self._path: list[Goal] = []
         self.cut_short = False
         self.interruption: Callable[[], None] | None = None
@@ -94,7 +95,7 @@ class Search:
                     return True
         return False
 
-    def prove(self, goal: Goal, freedom: int) -> bool:
+    def prove(self, goal: Goal, freedom: float) -> bool:
         """`freedom` is how far from the best move the search may stray, summed along a branch."""
         if goal in self.solved:
             return True
@@ -123,14 +124,14 @@ class Search:
         leaves = dict.fromkeys(leaf.goal for leaf in plan.open())
         return sorted(leaves, key=lambda goal: difficulty(goal.claim.term))
 
-    def _plans_for(self, goal: Goal, freedom: int) -> Iterator[tuple[int, Plan]]:
+    def _plans_for(self, goal: Goal, freedom: float) -> Iterator[tuple[float, Plan]]:
         if goal not in self._plans:
             self._plans[goal] = [], self._generate(goal)
         known, more = self._plans[goal]
         is_polynomial = is_algebraic(goal.claim.term) and goal.claim.op in SIGNS
         for index in count():
             if index == len(known):
-                if known and known[-1][0] >= freedom + 1:
+                if known and known[-1][0] + 0.15 > freedom:
                     self.cut_short = True
                     break
                 try:
@@ -145,7 +146,7 @@ class Search:
             if cost < 0:
                 yield 0, plan
                 return
-            if is_polynomial and index == 0 and self.evident(goal, GLANCE * 10 * 3**freedom):
+            if is_polynomial and index == 0 and self.evident(goal, GLANCE * 10 * 3 ** int(freedom)):
                 return
             if cost <= freedom:
                 yield cost, plan
@@ -153,16 +154,16 @@ class Search:
                 self.cut_short = True
                 break
         if is_polynomial and not known:
-            self.evident(goal, GLANCE * 10 * 3**freedom)
+            self.evident(goal, GLANCE * 10 * 3 ** int(freedom))
 
-    def _generate(self, goal: Goal) -> Iterator[tuple[int, Plan]]:
+    def _generate(self, goal: Goal) -> Iterator[tuple[float, Plan]]:
         """Plans with their costs, which never fall; a negative cost marks the only plan."""
         if plan := tidy(goal, self.evident):
             yield -1, plan
             return
         if not sample(goal).size:
             with suppress(Invalid):
-                yield from enumerate(refutations(goal))
+                yield from ((STEP + rank / 2, plan) for rank, plan in enumerate(refutations(goal)))
             return
         if plan := factorised(goal, self.evident):
             # A derivative often simplifies best as it stands, with its denominator.
@@ -174,7 +175,7 @@ class Search:
         for family in self.families if goal.claim.op in (">", ">=") else [hypotheses.moves]:
             with suppress(Invalid):
                 moves.extend(family(goal, self.evident))
-        now, rank, cost = difficulty(goal.claim.term), 0, 0
+        now, rank, cost = difficulty(goal.claim.term), 0, 0.0
         seen = set()
         for score, plans in sorted(moves, key=lambda move: move[0]):
             self.check_time()
@@ -183,6 +184,6 @@ class Search:
                     leaves = frozenset(leaf.goal for leaf in plan.open())
                     if leaves not in seen and goal not in leaves and all(map(is_plausible, leaves)):
                         seen.add(leaves)
-                        cost = max(cost, (rank + 1) // 2 + (score >= now + 1.5))
+                        cost = max(cost, STEP + rank**0.7 / 2 + min(1.5, max(0, score - now + 1) / 4))
                         yield cost, plan
                         rank += 1

@@ -56,6 +56,7 @@ def difficulty(term: Term) -> float:
             else:
                 degree = max(int(c.top.total_degree()) for n, c in powers.items() if n)
                 score += 2 + 0.5 * min(degree, 4) + len(powers) - 2 + 0.5 * inner
+                score += 1.5 * max(0, len(atom.args[0].top) - 2) if inner else 0
     return score
 
 

@@ -46,8 +46,12 @@ def decimals(left: Value, right: Value) -> tuple[str, str]:
     return _decimal(left, 6), _decimal(right, 6)
 
 
+def _exact(value: Any) -> Expr:
+    return num(Fraction(*map(int, mpmath.libmp.to_rational(value._mpf_))))
+
+
 def _market_value(law: Expr, name: str, *args: Any) -> Any:
-    exact = [num(Fraction(*mpmath.libmp.to_rational(arg._mpf_))) for arg in args]
+    exact = [_exact(arg) for arg in args]
     value = Reader(Goal((), Unread((), (), law))).finite(call(name, *exact))
     return mpmath.mpmathify(balls.constant_bounds(value, mpmath.mp.prec)[0])
 
@@ -68,9 +72,7 @@ def side_by_side(
         here = {**centre, x: value}
         law = density or claim.market
         if law and variables(law):
-            law = substitute(
-                law, {y: num(Fraction(*mpmath.libmp.to_rational(v._mpf_))) for y, v in here.items()}
-            )
+            law = substitute(law, {y: _exact(v) for y, v in here.items()})
         market = {name: partial(_market_value, law, name) for name in ("f", "F", "utility", "regret") if law}
         try:
             for known in (r for r in claim.assumptions if not bounds_density(r) and x in variables(*r.parts)):

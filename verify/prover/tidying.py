@@ -25,6 +25,7 @@ def tidy(goal: Goal, evident: Check) -> Plan | None:
         _absolute_value,
         _idle_variable,
         _whole_bound,
+        _simpler_fact,
         _redundant_fact,
     ):
         with suppress(Invalid):
@@ -131,11 +132,34 @@ def _whole_bound(goal: Goal, _: Check) -> Plan | None:
     return None
 
 
+def radicands(*terms: Term) -> set[Term]:
+    """What stands under a root, scaled as in an equality: facts about its sign keep the root simple."""
+    return {fact(atom.args[0], "==").term for term in terms for atom in varying(term.all_atoms, "abs")}
+
+
+def _simpler_fact(goal: Goal, evident: Check) -> Plan | None:
+    """Strip a fact of the factors whose sign the other facts fix."""
+    for known in goal.facts:
+        factors = known.term.factors[1]
+        if known.op in (">", ">=", "!=") and [n for _, n in factors] not in ([], [1]):
+            others = Goal.of(set(goal.facts) - {known}, FALSE, goal.densities)
+            signs = [
+                (f, n, next((s for s in (1, -1) if evident(others.asking(fact(s * f, ">")))), 0))
+                for f, n in factors
+            ]
+            simpler = fact(known.term / product((sign * f) ** n for f, n, sign in signs if sign), known.op)
+            if simpler != known:
+                plan = Plan(goal)
+                plan.having(simpler, without=(known,))
+                return plan
+    return None
+
+
 def _redundant_fact(goal: Goal, evident: Check) -> Plan | None:
-    radicands = {fact(a.args[0], "==").term for term in goal.terms for a in varying(term.all_atoms, "abs")}
+    under_roots = radicands(*goal.terms)
     kept = list(goal.facts)
     for known in sorted(goal.facts, key=lambda k: (-len(k.term.all_atoms), -len(k.term.top), k.op == ">")):
-        if known.op not in SIGNS or (known.op != "!=" and fact(known.term, "==").term in radicands):
+        if known.op not in SIGNS or (known.op != "!=" and fact(known.term, "==").term in under_roots):
             continue
         others = [other for other in kept if other != known]
         is_single = len(known.term.atoms) == 1 and any(is_bound(known, x) for x in known.term.variables)
