@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 from verify.errors import InputError
 from verify.language import parse_expression
-from verify.language.printing import chains, to_text
+from verify.language.claim import Claim
+from verify.language.printing import to_text
 from verify.language.tree import Relation, Var
 from verify.report.document import (
     Badge,
@@ -26,7 +27,7 @@ from verify.report.document import (
     Text,
     joined,
 )
-from verify.report.formulas import formula
+from verify.report.formulas import condition, formula
 from verify.report.plots import HALF, plot_sides, svg
 from verify.results import Result
 
@@ -43,7 +44,7 @@ MEANINGS = {
 def check_document(results: Sequence[Result]) -> Document:
     anchors = [f"claim-{index}" for index in range(1, len(results) + 1)]
     rows: list[list[Text]] = [
-        [Link(anchor, result.name), formula(result.claim.statement), verdict(result)]
+        [verdict(result), [Link(anchor, Styled("strong", result.name)), ": ", _in_brief(result.claim)]]
         for anchor, result in zip(anchors, results, strict=True)
     ]
     return Document(
@@ -51,7 +52,7 @@ def check_document(results: Sequence[Result]) -> Document:
         tally(results),
         [
             Heading("Verdicts"),
-            Table("nwl", ["Claim", "Statement", "Verdict"], rows),
+            Table("lw", ["Verdict", "Claim"], rows),
             key(results),
             Heading("Proofs and counterexamples"),
             *(
@@ -102,15 +103,12 @@ def card(result: Result, anchor: str | None = None, unfold: bool = False) -> Car
 def statement(result: Result) -> list[Block]:
     """The claim as it was understood."""
     claim = result.claim
-    conditions: list[Text] = []
-    if claim.assumptions:
-        conditions.append(["for ", joined([formula(chain) for chain in chains(claim.assumptions)])])
-    conditions += [[f"{name} ", Styled("code", text)] for name, text in claim.setting.items()]
+    conditions: list[Text] = [[f"{name} ", Styled("code", text)] for name, text in claim.setting.items()]
     if claim.using:
-        conditions.append(f"using {', '.join(lemma.name for lemma in claim.using)}")
-    blocks: list[Block] = [Display(formula(claim.statement))]
+        conditions.append(f"the help of {' and '.join(lemma.name for lemma in claim.using)}")
+    blocks: list[Block] = [Display(formula(claim.statement), condition(claim.assumptions))]
     if conditions:
-        blocks.append(Paragraph([joined(conditions, "; "), "."], small=True))
+        blocks.append(Paragraph(["With ", joined(conditions), "."], small=True))
     if claim.note:
         blocks.append(Paragraph(Styled("muted", claim.note), small=True))
     return blocks
@@ -123,14 +121,15 @@ def grounds(result: Result) -> list[Block]:
         label = "Counterexample" if result.verdict in ("refuted", "contradicted") else "At"
         point = joined([_equation(name, value) for name, value in result.witness.items()])
         blocks.append(Paragraph([Styled("strong", f"{label}: "), point], small=True))
-    if result.density:
+    if result.density and result.verdict != "proved":
         blocks.append(Paragraph([Styled("strong", "Density: "), result.density], small=True))
     if result.sides:
         blocks += [
             Paragraph([Styled("strong", f"{side} side: "), value], small=True)
             for side, value in zip(("Left", "Right"), result.sides, strict=True)
         ]
-    if not (result.verdict == "proved" and result.proof):
+    is_repeated = {"proved": result.proof, "refuted": result.sides and len(result.claim.statement) == 1}
+    if not is_repeated.get(result.verdict):
         blocks.append(Paragraph(result.reason[:1].upper() + result.reason[1:], small=True))
     if result.slice is None or result.verdict in ("proved", "supported"):
         return blocks
@@ -139,6 +138,15 @@ def grounds(result: Result) -> list[Block]:
         Beside(
             [blocks, [Picture(svg(lambda ax: plot_sides(result, ax), (HALF[0] - 0.15, 1.7)), description)]]
         )
+    ]
+
+
+def _in_brief(claim: Claim) -> Text:
+    setting: list[Text] = [[", ", Styled("code", text)] for text in claim.setting.values()]
+    return [
+        formula(claim.statement),
+        [" ", condition(claim.assumptions)] if claim.assumptions else "",
+        *setting,
     ]
 
 

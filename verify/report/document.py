@@ -1,4 +1,4 @@
-"""A report as plain data. The template lays it out; only `Math` is ever evaluated, and never holds users' text."""
+"""A report as plain data, for the template. Only `Math` is evaluated, and it never holds users' text."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Math:
-    """Typst mathematics, from the language's printer or from this package. A line may break between pieces."""
+    """Typst mathematics, from the language's printer or this package. Lines may break between pieces."""
 
     pieces: tuple[str, ...]
 
@@ -53,9 +53,10 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Display:
-    """Mathematics on lines of its own."""
+    """Mathematics on lines of its own, followed by the condition under which it holds."""
 
     formula: Math
+    condition: Text = ""
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,23 @@
-"""Formulas and numbers for a report. Browsers never break MathML, so a long formula is cut into pieces here."""
+"""Formulas and numbers for a report. Browsers never break MathML, so long formulas are cut here."""
 
 from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from verify.language.printing import Printable, to_typst
-from verify.report.document import Math, Text
+from verify.language.printing import Printable, chains, to_typst
+from verify.language.tree import Relation
+from verify.report.document import Math, Text, joined
+
+if TYPE_CHECKING:
+    from verify.engines.result import Rate
 
 # In symbols: about a phone's line, and about the PDF's.
 SHORT, LONG = 22, 60
 OPERATOR = re.compile(r" (?=(?:[-+<>=]|[<>!]=) )|(?<=,) (?:quad )?")
-BRACKETED = re.compile(r'(op\("\w+"\)|[A-Za-z]?|frac)\((.*)\)')
+BRACKETED = re.compile(r'(op\("\w+"\)|[A-Za-z]?|frac|sqrt|abs|floor|ceil)\((.*)\)')
 
 
 def formula(item: Printable) -> Math:
@@ -23,6 +29,10 @@ def formula(item: Printable) -> Math:
             # Alone at the start of a piece, a sign would be set tight, as in -x.
             lines.append(re.sub(r"^([-+]) ", r"\1 med ", piece))
     return Math(tuple(lines))
+
+
+def condition(relations: Sequence[Relation]) -> Text:
+    return ["for ", joined([formula(chain) for chain in chains(relations)])] if relations else ""
 
 
 def _pieces(source: str) -> list[str]:
@@ -37,14 +47,22 @@ def _pieces(source: str) -> list[str]:
 
 
 def _opened(factor: str) -> list[str]:
-    match = BRACKETED.fullmatch(factor)
-    if _width(factor) <= LONG or not match or min(_depths(match[2]), default=0) < 0:
+    """A long bracket, call or fraction, with brackets that need not stay on one line."""
+    base, *exponent = _split(factor, re.compile(r"\^"))
+    match = BRACKETED.fullmatch(base)
+    if _width(base) <= LONG or not match or min(_depths(match[2]), default=0) < 0:
         return [factor]
     name, inside = match.groups()
     if name == "frac":
         above, below = _split(inside, re.compile(", "))
-        return [r"\[ \(", *_pieces(above), r"\) \/ \(", *_pieces(below), r"\) \]"]
-    return [rf"{name} \(", *_pieces(inside), r"\)"]
+        pieces = [r"\[ \(", *_pieces(above), r"\) \/ \(", *_pieces(below), r"\) \]"]
+    else:
+        pieces = [
+            (f'op("{name}")' if name in ("sqrt", "abs", "floor", "ceil") else name) + r" \(",
+            *_pieces(inside),
+            r"\)",
+        ]
+    return [*pieces[:-1], "^".join([pieces[-1], *exponent])]
 
 
 def _depths(source: str) -> list[int]:
@@ -87,6 +105,15 @@ def measured(value: float, error: float | None) -> str:
         return f"{value:.4g} ± {error:.2g}"
     places = max(0, -math.floor(math.log10(error / 3)))
     return f"{value:,.{places}f} ± {math.ceil(error * 10**places) / 10**places:,.{places}f}"
+
+
+def growth(rate: Rate | None) -> str:
+    if rate is None:
+        return "too short to tell"
+    if rate.constant is None or rate.law in ("bounded", "unclear"):
+        return rate.law
+    order = {"log": "log T", "log^2": "log² T"}.get(rate.law) or f"T^{rate.exponent:.2f}"
+    return f"({measured(rate.constant, rate.error)}) {order}"
 
 
 def rounds(horizon: int) -> Text:

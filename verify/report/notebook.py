@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from verify.display.notebook import labelled, picture, plain
-from verify.report.formulas import measured
+from verify.report.formulas import growth, measured
 from verify.report.plots import plot_regret, svg
 from verify.report.regrets import method
 
@@ -19,7 +19,8 @@ def regret_html(result: Regret) -> str:
         "values": result.values,
         "market": result.market,
         f"R({result.horizon:,})": measured(result.regret, result.error),
-        "growth": str(result.rate or "too short to tell"),
+        "growth": growth(result.rate),
+        **{name: f"{value:g}" for name, value in result.parameters.items()},
         "engine": method(result),
         "notes": " ".join(result.notes),
     }

@@ -201,12 +201,20 @@ def legend(ax: Axes, extra: Sequence[Line2D] = (), **options: Any) -> Axes:
 
 def distinct_labels(results: Sequence[Regret]) -> list[str]:
     """Each result's policy, and whatever else tells the results apart."""
-    varying = [
-        name
-        for name in ("values", "market", "horizon")
-        if len({getattr(result, name) for result in results}) > 1
+    traits = [
+        {"values": result.values, "market": result.market, "T": f"T = {result.horizon:g}"}
+        | {f"parameter {name}": f"{name} = {value:g}" for name, value in result.parameters.items()}
+        for result in results
     ]
-    return [", ".join(str(getattr(result, name)) for name in ("policy", *varying)) for result in results]
+    return [
+        ", ".join(
+            [
+                result.policy,
+                *(text for name, text in own.items() if any(other.get(name) != text for other in traits)),
+            ]
+        )
+        for result, own in zip(results, traits, strict=True)
+    ]
 
 
 def _current_axes() -> Axes:

@@ -39,8 +39,8 @@ def publish(
     versions = {name: version(name) for name in PACKAGES} | {"python": platform.python_version()}
     now = datetime.now(UTC)
     colophon = (
-        f"Computed on {now:%Y-%m-%d} with {', '.join(f'{name} {number}' for name, number in versions.items())}. "
-        "The file results.json, written with this report, holds every result and seed."
+        f"Computed on {now:%Y-%m-%d} with {', '.join(f'{name} {number}' for name, number in "
+        "versions.items())}. The file results.json, written with this report, holds every result and seed."
     )
     blocks = [*document.blocks, Heading("Versions"), Paragraph(colophon, small=True)]
     page, pdf = typeset(replace(document, blocks=blocks))

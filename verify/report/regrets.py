@@ -10,7 +10,6 @@ from verify.report.document import (
     Bullets,
     Document,
     Heading,
-    Math,
     Paragraph,
     Picture,
     Styled,
@@ -19,12 +18,12 @@ from verify.report.document import (
     joined,
     prose,
 )
-from verify.report.formulas import figure, measured, rounds
+from verify.report.formulas import figure, growth, measured, rounds
 from verify.report.plots import PALETTE, distinct_labels, plot_regret, svg
 from verify.report.theorems import bound_constant, predicted_constant, why_no_bound
 
 if TYPE_CHECKING:
-    from verify.engines.result import Rate, Regret
+    from verify.engines.result import Regret
 
 ERRORS = "An error is a bound for the exact engine, and half a 95% interval for the others."
 CONSTANTS = prose(
@@ -78,15 +77,6 @@ def looseness(result: Regret) -> float | None:
     return bound / rate.constant if bound and rate and rate.law == "log^2" and rate.constant else None
 
 
-def growth(rate: Rate | None) -> Text:
-    if rate is None:
-        return "too short to tell"
-    if rate.constant is None or rate.law in ("bounded", "unclear"):
-        return rate.law
-    order = {"log": "log T", "log^2": "log^2 T"}.get(rate.law) or f"T^({rate.exponent:.2f})"
-    return [f"({measured(rate.constant, rate.error)}) ", Math((order,))]
-
-
 def method(result: Regret) -> str:
     return (
         result.engine if result.runs is None else f"{result.engine}, {result.runs:,} runs, seed {result.seed}"
@@ -114,6 +104,11 @@ def _notes(named: Sequence[tuple[str, Regret]]) -> list[Text]:
 
 def _shared_setting(results: Sequence[Regret]) -> Text:
     first = results[0]
+    fixed = [
+        f"{name} = {value:g}"
+        for name, value in first.parameters.items()
+        if all(result.parameters.get(name) == value for result in results)
+    ]
     shown: dict[str, Text] = {
         "values": Styled("code", first.values),
         "market": Styled("code", first.market),
@@ -124,6 +119,7 @@ def _shared_setting(results: Sequence[Regret]) -> Text:
             [f"{name} ", text]
             for name, text in shown.items()
             if len({getattr(result, name) for result in results}) == 1
-        ],
+        ]
+        + [*fixed],
         "; ",
     )

@@ -10,22 +10,30 @@
   html.elem(name, attrs: attrs, rest.pos().join())
 }
 
-// A piece of a formula cannot break, so on paper one that is wider than the page is shrunk.
-#let piece(source, display) = {
+// A piece of a formula cannot break, so on paper one that is wider than its `room` is shrunk.
+#let piece(source, display, room) = {
   let formula = eval(source, mode: "math")
   let equation = if display { math.equation(math.display(formula.body)) } else { formula }
   if web { return equation }
   context {
-    let excess = measure(equation).width / 15.5cm
-    if excess > 1 { box(scale(100% / excess, reflow: true, box(width: 15.6cm * excess, equation))) } else { box(equation) }
+    let excess = measure(equation).width / room
+    if excess > 1 { box(scale(100% / excess, reflow: true, box(width: (room + 1pt) * excess, equation))) } else { box(equation) }
   }
 }
-#let formula(node, display: false) = node.pieces.map(source => piece(source, display)).join[ ]
+#let formula(node, display: false, room: 13.5cm) = node.pieces.map(source => piece(source, display, room)).join[ ]
 
-#let inline(node) = {
-  if type(node) == str { return [#node] }
-  if type(node) == array { return node.map(inline).sum(default: []) }
-  if node.kind == "Math" { return formula(node) }
+// A long name or number with no space in it must still wrap: after underscores, or failing that anywhere.
+#let wrappable(words) = {
+  if web { return [#words] }
+  let cuts(part) = if part.len() > 20 { part.clusters().chunks(10).map(array.join) } else { (part,) }
+  show regex("\\S{21,}"): word => word.text.matches(regex("[^_]*_|[^_]+")).map(part => cuts(part.text)).flatten().join(box())
+  words
+}
+
+#let inline(node, ..room) = {
+  if type(node) == str { return wrappable(node) }
+  if type(node) == array { return node.map(part => inline(part, ..room)).sum(default: []) }
+  if node.kind == "Math" { return formula(node, ..room) }
   if node.kind == "Link" { return link(label(node.anchor), inline(node.text)) }
   if node.kind == "Badge" {
     if web { return tag("span", class: "badge " + node.verdict, node.text) }
@@ -34,9 +42,9 @@
     return box(fill: colour.lighten(90%), inset: (x: 3pt), outset: (y: 2pt), radius: 2pt, word)
   }
   if web { return tag(if node.style == "muted" { "span" } else { node.style }, class: node.style, node.text) }
-  if node.style == "strong" { return strong(node.text) }
-  if node.style == "muted" { return text(fill: muted, node.text) }
-  text(font: "DejaVu Sans Mono", size: 0.8em, node.text)
+  if node.style == "strong" { return strong(wrappable(node.text)) }
+  if node.style == "muted" { return text(fill: muted, wrappable(node.text)) }
+  text(font: "DejaVu Sans Mono", size: 0.8em, wrappable(node.text))
 }
 
 #let anchored(body, anchor) = if anchor == none { body } else [#body#label(anchor)]
@@ -57,7 +65,7 @@
     stroke: (_, y) => (top: if y == 0 { 0.8pt } else if y == 1 { 0.5pt } else { hairline }),
     inset: (x: 4.5pt, y: 4pt),
     table.header(..node.header.map(cell => strong(inline(cell)))),
-    ..node.rows.map(cells => cells.map(cell => table.cell(breakable: false, inline(cell)))).flatten(),
+    ..node.rows.map(cells => cells.map(cell => table.cell(breakable: false, inline(cell, room: 8cm)))).flatten(),
     table.hline(stroke: 0.8pt),
   ))
 }
@@ -74,9 +82,9 @@
     }
   } else if node.kind == "Display" {
     let body = formula(node.formula, display: true)
-    if web { tag("div", class: "display scroll", body) } else {
-      set text(top-edge: "bounds", bottom-edge: "bounds")
-      block(inset: (left: 1.2em), above: 0.8em, below: 0.8em, sticky: true, par(justify: false, body))
+    let condition = inline(node.condition)
+    if web { tag("div", class: "display scroll", body, tag("span", class: "small condition", condition)) } else {
+      block(inset: (left: 1.2em), par(justify: false, body + h(1.5em, weak: true) + text(size: 0.92em, condition)))
     }
   } else if node.kind == "Bullets" {
     list(..node.items.map(inline))
@@ -121,13 +129,11 @@
   })
   set text(font: ("Libertinus Serif", "STIX Two Math"), size: 10pt)
   set par(justify: true, leading: 0.58em, spacing: 0.9em)
-  show math.equation: set text(font: "STIX Two Math", size: 0.96em)
+  show math.equation: set text(font: "STIX Two Math", size: 0.96em, top-edge: "bounds", bottom-edge: "bounds")
   show heading: set text(fill: rgb("#1d3557"))
   show heading: set par(justify: false)
   show heading.where(level: 1): set text(size: 13pt)
   show heading.where(level: 2): set text(size: 11pt)
-  // A long name or number with no space in it must still wrap.
-  show regex("[^\s\u{200B}]{36,}"): word => word.text.clusters().chunks(12).map(array.join).join(sym.zws)
   block(below: 0.7em, text(size: 18pt, weight: "bold", fill: rgb("#1d3557"), par(justify: false, data.title)))
   block(text(fill: muted, inline(data.subtitle)))
   blocks(data.blocks)

@@ -1,0 +1,45 @@
+import re
+
+import pytest
+
+from verify.language import parse_relations, to_typst
+from verify.report.formulas import figure, formula, measured
+
+TERMS = " - ".join(f"{k}*log(x + {k})" for k in range(2, 30))
+
+
+def symbols(source):
+    return re.sub(r"med|frac|op|[^\w+<>=-]", "", source)
+
+
+def test_a_short_formula_is_one_piece():
+    assert formula(parse_relations("x^2 >= -1")).pieces == ("x^(2) >= -1",)
+
+
+@pytest.mark.parametrize(
+    "shape", ["{}", "2*({})*y", "max({}, 1)", "y/({})", "sqrt({})", "({})^3", "abs({})", "F({})"]
+)
+def test_a_long_formula_is_cut_and_loses_nothing(shape):
+    relations = parse_relations(shape.format(TERMS) + " >= 0")
+    pieces = formula(relations).pieces
+    assert max(map(len, pieces)) < 90
+    assert symbols("".join(pieces)) == symbols(to_typst(relations))
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "text"),
+    [
+        (23.71234, 0.121, "23.71 ± 0.13"),
+        (493.51, 0.81, "493.5 ± 0.9"),
+        (65996.2, 410.5, "65,996 ± 411"),
+        (20.978087, 1e-9, "20.978"),
+        (3.2e10, 1.5e8, "3.2e+10 ± 1.5e+08"),
+        (0.0, 0.0, "0"),
+    ],
+)
+def test_an_error_is_never_rounded_down_to_nothing(value, error, text):
+    assert measured(value, error) == text
+
+
+def test_significant_digits():
+    assert [figure(x) for x in (0.6875, 15.96, 1234.5)] == ["0.688", "16.0", "1,234"]
