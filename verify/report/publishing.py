@@ -38,10 +38,8 @@ def publish(
 ) -> Path:
     versions = {name: version(name) for name in PACKAGES} | {"python": platform.python_version()}
     now = datetime.now(UTC)
-    colophon = (
-        f"Computed on {now:%Y-%m-%d} with {', '.join(f'{name} {number}' for name, number in "
-        "versions.items())}. The file results.json, written with this report, holds every result and seed."
-    )
+    listed = ", ".join(f"{name} {number}" for name, number in versions.items())
+    colophon = f"Computed on {now:%Y-%m-%d} with {listed}. The file results.json holds every result and seed."
     blocks = [*document.blocks, Heading("Versions"), Paragraph(colophon, small=True)]
     page, pdf = typeset(replace(document, blocks=blocks))
     record = {"format": FORMAT, "created": now.isoformat(timespec="seconds"), "versions": versions, **data}
