@@ -39,23 +39,23 @@ class Derivation:
     check: str
     notes: tuple[str, ...] = ()
 
-    def _new_reasons(self) -> Iterator[tuple[str, Step]]:
+    def new_reasons(self) -> Iterator[tuple[str, Step]]:
         """Each step, with its reason unless the step before gave the same."""
         for before, step in zip((None, *self.steps), self.steps, strict=False):
             yield "" if before and before.reason == step.reason else step.reason, step
 
     def __str__(self) -> str:
         lines = [self.title]
-        for reason, step in self._new_reasons():
+        for reason, step in self.new_reasons():
             lines += ["", textwrap.fill(reason, 100)] if reason else []
             lines.append(f"    {step.text}")
         return "\n\n".join(["\n".join(lines), *(textwrap.fill(x, 100) for x in (*self.notes, self.check))])
 
     def to_latex(self) -> str:
-        return "\n".join(f"{reason}\n\\[ {step.latex} \\]".lstrip() for reason, step in self._new_reasons())
+        return "\n".join(f"{reason}\n\\[ {step.latex} \\]".lstrip() for reason, step in self.new_reasons())
 
     def _repr_markdown_(self) -> str:
-        steps = (f"{reason}\n\n$${step.latex}$$" for reason, step in self._new_reasons())
+        steps = (f"{reason}\n\n$${step.latex}$$" for reason, step in self.new_reasons())
         return "\n\n".join([*steps, *self.notes, self.check])
 
     def to_json(self) -> dict[str, Any]:
