@@ -88,6 +88,11 @@ class Law:
         """The expected gain of bidding b, when no price is negative."""
         return v * self.cdf(0.0) + self.regret(v, 0.0) - self.regret(v, b)
 
+    def sample(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+        """Independent draws. Those below 0 come out as 0, and those above 1 as infinity."""
+        levels, points = self._quantiles
+        return np.interp(rng.random(shape), levels, points, right=math.inf)
+
     @property
     def has_density(self) -> bool:
         return not (self.points <= 1).any()
@@ -104,7 +109,9 @@ class Law:
     @cached_property
     def mean(self) -> float:
         points, masses = self.quadrature
-        return float(points[0] + np.sum(masses * (points - points[0])))
+        mean = float(points[0] + np.sum(masses * (points - points[0])))
+        decimal = float(f"{mean:.10g}")  # so that the mean of beta(2, 8) ties with a price of 0.2
+        return decimal if math.isclose(mean, decimal, rel_tol=1e-12) else mean
 
     @cached_property
     def variance(self) -> float:
@@ -137,6 +144,16 @@ class Law:
         masses = horner(pieces.density[piece, None], offsets) * widths * weights / 2
         points = pieces.starts[piece, None] + offsets
         return merge_atoms(np.append(points, self.points), np.append(masses, self.masses), total=1.0)
+
+    @cached_property
+    def _quantiles(self) -> tuple[Floats, Floats]:
+        """The graph of F as a broken line that climbs straight up at each atom."""
+        grid = np.append(self.pieces.starts, 1.0)
+        if self.pieces.cdf.shape[1] > 2:
+            grid = np.union1d(grid, np.linspace(*np.clip(self.support, 0, 1), 16 * _CELLS))
+        atoms = [self._mass_below[np.searchsorted(self.points, grid, side)] for side in ("left", "right")]
+        levels = np.column_stack(atoms) + self._smooth(grid)[:, None]
+        return np.maximum.accumulate(levels.ravel()), np.repeat(grid, 2)
 
     @cached_property
     def _mass_below(self) -> Floats:

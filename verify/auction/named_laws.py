@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from verify.auction.laws import Law, Part, Uniform, merge_atoms
-from verify.auction.parameters import real, with_parameters
+from verify.auction.parameters import LimitError, real, with_parameters, within
 from verify.errors import InputError
 from verify.language import parse_law, to_text
 from verify.language.tree import Call, Expr
@@ -60,19 +60,19 @@ def _named(tree: Expr, name: str | None) -> Law:
 def _build(tree: Expr) -> Law:
     match tree:
         case Call("mixture", args):
-            weights = [_within(weight, "A mixture's weight", 0, 1) for weight in args[::2]]
+            weights = [_chance(weight, "A mixture's weight") for weight in args[::2]]
             return _mixture(weights, [_build(law) for law in args[1::2]])
         case Call("reserve", (price, law)):
             return _reserve(real(price, "The reserve price"), _build(law))
         case Call("bernoulli", (v,)):
-            return _two_point(0.0, 1.0, _within(v, "In bernoulli(v), v", 0, 1))
+            return _two_point(0.0, 1.0, _chance(v, "In bernoulli(v), v"))
         case Call("two_point", (a, b, p)):
-            chance = _within(p, "In two_point(a, b, p), p", 0, 1)
+            chance = _chance(p, "In two_point(a, b, p), p")
             return _two_point(real(a, "In two_point(a, b), a"), real(b, "In two_point(a, b), b"), chance)
         case Call("constant", (v,)):
             return Law("", np.array([real(v, "In constant(v), v")]), np.ones(1))
         case Call("beta", shapes):
-            shape = Beta(*(_within(x, "In beta(a, b), each of a and b", *_BETA_SHAPES) for x in shapes))
+            shape = Beta(*map(_beta_shape, shapes))
             return Law("", parts=(Part(1.0, shape, 0.0, 1.0),))
         case Call("uniform", ends):
             low, high = (real(end, "An end of uniform(a, b)") for end in ends)
@@ -84,11 +84,14 @@ def _build(tree: Expr) -> Law:
     raise InputError(f"{to_text(tree)} is not a law.")
 
 
-def _within(expr: Expr, name: str, low: float, high: float) -> float:
+def _chance(expr: Expr, name: str) -> float:
+    return within(real(expr, name), name, 0, 1)
+
+
+def _beta_shape(expr: Expr) -> float:
+    name = "In beta(a, b), each of a and b"
     value = real(expr, name)
-    if not low <= value <= high:
-        raise InputError(f"{name} must lie between {low:g} and {high:g}, not {value:g}.")
-    return value
+    return within(value, name, *_BETA_SHAPES, LimitError if value > 0 else InputError)
 
 
 def _two_point(a: float, b: float, chance: float) -> Law:

@@ -10,6 +10,16 @@ from verify.language import number
 from verify.language.tree import Expr, Num, substitute, variables
 
 
+class LimitError(InputError):
+    """The input makes sense, but lies past a limit of the engines."""
+
+
+def within(value: float, name: str, low: float, high: float, error: type[InputError] = InputError) -> float:
+    if not low <= value <= high:
+        raise error(f"{name} must lie between {low:g} and {high:g}, not {value:g}.")
+    return value
+
+
 def with_parameters(expr: Expr, parameters: Mapping[str, Any] | None) -> Expr:
     """Put in the parameters as exact numbers; a float counts as the decimal that it prints as."""
     used = variables(expr)
@@ -21,4 +31,4 @@ def real(expr: Expr, name: str) -> float:
     try:
         return float(number(expr, name))
     except OverflowError:
-        raise InputError(f"{name} is too large.") from None
+        raise LimitError(f"{name} is too large.") from None

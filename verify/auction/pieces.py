@@ -48,7 +48,7 @@ def fit_pieces(
     smooth: Callable[[Floats], Floats], kinks: Floats, points: Floats, masses: Floats, straight: bool
 ) -> Pieces:
     """The pieces of `smooth` plus atoms. Between its `kinks`, `smooth` is `straight` or fitted to 1e-13."""
-    knots = np.concatenate(([0.0], kinks, points))
+    knots = np.concatenate(([0.0], kinks[kinks < 1], points))
     starts = np.unique(knots[(knots >= 0) & (knots <= 1)])
     ends = np.append(starts[1:], 1.0)
     if straight:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from verify.auction.bidders import DiscreteUcb, LineSearch, Thompson
-from verify.auction.parameters import real, with_parameters
+from verify.auction.parameters import LimitError, real, with_parameters, within
 from verify.errors import InputError
 from verify.language import parse_call, parse_expression, suggestion, to_text
 from verify.language.tree import Call, Expr, Num, Var, substitute, variables
@@ -162,9 +162,9 @@ def _read(text: str) -> tuple[str, Mapping[str, Expr]]:
 
 
 def _setting(family: str, key: str, expr: Expr) -> float:
-    value, (low, high) = real(expr, f"In {family}, {key}"), _RANGES[key]
-    if not low <= value <= high:
-        raise InputError(f"In {family}, {key} must lie between {low:g} and {high:g}, not {value:g}.")
+    name = f"In {family}, {key}"
+    value = real(expr, name)
+    within(value, name, *_RANGES[key], LimitError if value > 0 else InputError)
     if key == "arms" and not value.is_integer():
         raise InputError(f"In {family}, arms must be a whole number, not {value:g}.")
     return value

@@ -1,0 +1,249 @@
+"""The exact engine: with two-valued V the state is (wins, successes, losses), and its law is pushed forward.
+
+The states are visited one count of wins at a time, so the work stays in the processor's cache. States of
+negligible mass are dropped, and the most that they could have cost goes into the error bound.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from verify.auction import ExploreThenGreedy
+from verify.auction.pieces import Floats
+from verify.bounds.jit import inline, kernel
+from verify.engines.machine import (
+    ABANDONED,
+    BID,
+    CHANCE,
+    EXPLORING,
+    GREEDY,
+    MEAN,
+    PHASE,
+    REGRET,
+    TIME,
+    VAR,
+    WINS,
+    Program,
+    place_bids,
+    sample_mean,
+    sample_variance,
+)
+from verify.engines.pricing import Prices, price_bids
+from verify.engines.program import undefined_bid
+from verify.engines.result import Curve
+from verify.engines.setting import Setting, Watch
+
+TOLERANCE = 1e-9
+_ROUNDING = 1e-10  # relative; bids and markets are good to 1e-12, and the sums to about 1e-13
+_NEGLIGIBLE = 1e-30
+_DROPPED = 4  # the column of the sums that follows the four quantities
+
+
+def _emit_add(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.fadd(*args, flags=("reassoc",))
+
+
+# An addition whose order is free, so that a sum vectorises.
+_add: Any = intrinsic(lambda _, a, b: (types.float64(types.float64, types.float64), _emit_add))
+
+
+class _Flow(NamedTuple):
+    """The mass that has just won: after l losses, `mass[l, :count[l]]` has `first[l]` successes and more."""
+
+    mass: Floats
+    first: NDArray[np.int64]
+    count: NDArray[np.int64]
+
+
+class _Entry(NamedTuple):
+    """Mass that stops bidding 1 at this win: `by_losses[l]*by_successes[s]` has `first + s` successes."""
+
+    by_losses: Floats
+    by_successes: Floats
+    first: int
+
+
+def exact_curves(setting: Setting, watch: Watch, tolerance: float = TOLERANCE) -> tuple[Curve, ...]:
+    """R, N, underbid and mse for every round."""
+    horizon, values, market = setting.horizon, setting.values, setting.market
+    low, high = values.support
+    p = float(values.masses[-1]) if high > low else 0.0
+    worst = float(market.regret(values.mean, [0.0, 1.0]).max())
+    # By Bernstein's inequality, no wider range of successes has a mass above _NEGLIGIBLE at both ends.
+    width = min(horizon, int(24 * math.sqrt(horizon * p * (1 - p))) + 100) + 2
+    flow = _Flow(np.empty((horizon, width)), np.zeros(horizon, np.int64), np.zeros(horizon, np.int64))
+    program, prices, rows = setting.compiled.program, setting.prices, setting.compiled.workspace(horizon + 2)
+    sums, mass = np.zeros((horizon, _DROPPED + 1)), np.zeros(horizon + 2)
+
+    entries, nobody = _opening(setting, p, sums), _Entry(np.empty(0), np.empty(0), 0)
+    start, stop, regret = horizon, 0, float(market.regret(values.mean, 1.0))
+    for wins in range(1, horizon):
+        entry = next(entries, nobody)
+        if entry is nobody and start >= stop:
+            break
+        watch.report(wins / horizon)
+        # Each count of losses sheds less than `cut` on average, and that mass can lose `worst` a round.
+        cut = 2 * tolerance * regret / (max(worst, _NEGLIGIBLE) * horizon**2 * max(stop - start, 30))
+        cut = min(max(cut, _NEGLIGIBLE), 1e-6 * tolerance)
+        start, stop, gained = _push(
+            program, rows, prices, flow, entry, mass, sums, wins, start, stop, (p, low, high - low), cut
+        )
+        if math.isnan(gained):
+            raise undefined_bid(rows)
+        regret += gained
+
+    missing = np.cumsum(sums[:, _DROPPED]) + _NEGLIGIBLE * horizon**2
+    totals = np.cumsum(sums[:, 0]), np.cumsum(sums[:, 1]), np.minimum(sums[:, 2], 1), sums[:, 3].copy()
+    bounds = worst * np.cumsum(missing), np.cumsum(missing), missing, missing
+    t = np.arange(1, horizon + 1)
+    return tuple(
+        Curve(t, total, bound + _ROUNDING * total) for total, bound in zip(totals, bounds, strict=True)
+    )
+
+
+def _opening(setting: Setting, p: float, sums: Floats) -> Iterator[_Entry]:
+    """Yield who takes up the formula at each win, and add to `sums` the rounds of bidding 1, or 0 for good.
+
+    While the bid is 1, losses and successes are independent, so their laws are kept apart.
+    """
+    horizon, market, v = setting.horizon, setting.market, setting.values.mean
+    chance = float(market.cdf(1.0))
+    bidding_one, bidding_zero = (
+        np.array([market.regret(v, bid), market.cdf(bid), bid < setting.prices.underbid, (bid - v) ** 2, 0.0])
+        for bid in (1.0, 0.0)
+    )
+    rows = setting.compiled.workspace(horizon + 2)
+    exploring, first, abandoning = np.ones(1), 0, np.zeros(horizon)
+    for wins in range(horizon):
+        waiting = _losses_beside(wins, chance, horizon - wins)
+        sums[wins : wins + waiting.size] += np.outer(waiting * exploring.sum(), bidding_one)
+        arriving = chance * waiting[: horizon - wins - 1]
+        exploring = np.convolve(exploring, (1 - p, p))
+        phases = _phases(setting, rows, wins + 1, first + np.arange(exploring.size))
+        abandoning[wins + 1 : wins + 1 + arriving.size] += arriving * exploring[phases == ABANDONED].sum()
+        joining = np.where(phases == GREEDY, exploring, 0.0)
+        yield _Entry(arriving if joining.any() else np.empty(0), joining, first)
+        exploring = np.where(phases == EXPLORING, exploring, 0.0)
+        if not (kept := np.flatnonzero(exploring > _NEGLIGIBLE)).size:
+            break
+        exploring, first = exploring[kept[0] : kept[-1] + 1], first + int(kept[0])
+    sums += np.outer(np.cumsum(abandoning), bidding_zero)
+
+
+def _losses_beside(wins: int, chance: float, most: int) -> Floats:
+    """For each l below `most`, the chance that `wins` + l bids of 1 lose exactly l times."""
+    if chance >= 1:
+        return np.ones(1)
+    if chance <= 0:
+        return np.full(most, float(wins == 0))
+    losses = np.arange(1, most)
+    logarithms = np.cumsum(np.append(wins * math.log(chance), np.log((1 + wins / losses) * (1 - chance))))
+    kept = np.flatnonzero(logarithms > math.log(_NEGLIGIBLE))
+    return np.exp(logarithms[: kept[-1] + 1 if kept.size else 0])
+
+
+def _phases(setting: Setting, rows: Floats, wins: int, successes: NDArray[np.int64]) -> Floats:
+    """What an exploring bidder does next. Only Explore Then Greedy explores beyond the first win."""
+    count, (low, high) = successes.size, setting.values.support
+    if not isinstance(setting.policy, ExploreThenGreedy):
+        return np.full(count, GREEDY)
+    rows[MEAN, :count] = np.minimum(low + (high - low) * (successes / wins), 1.0)
+    rows[WINS, :count], rows[PHASE, :count] = wins, EXPLORING
+    place_bids(setting.compiled.program, rows, 0, count, False)
+    return rows[PHASE, :count]
+
+
+@kernel
+def _push(
+    program: Program,
+    rows: Floats,
+    prices: Prices,
+    flow: _Flow,
+    entry: _Entry,
+    mass: Floats,
+    sums: Floats,
+    wins: int,
+    start: int,
+    stop: int,
+    values: tuple[float, float, float],
+    cut: float,
+) -> tuple[int, int, float]:
+    """Follow the mass that has `wins` wins until it wins again, turning `flow` into the next count's.
+
+    `flow` holds mass from `start` to `stop` losses. Returns the new range and the regret on the way, or NaN.
+    """
+    p, low, span = values
+    first, count, horizon = flow.first, flow.count, len(sums)
+    entering = entry.by_losses.size
+    fewest, most = (entry.first, entry.first + entry.by_successes.size) if entering else (horizon, 0)
+    for losses in range(start, stop):
+        if count[losses]:
+            fewest, most = min(fewest, first[losses]), max(most, first[losses] + count[losses])
+    for s in range(fewest, most):
+        rows[MEAN, s] = sample_mean(float(wins), float(s), low, span)
+        rows[VAR, s] = sample_variance(float(wins), float(s), float(s), span)
+        rows[WINS, s], mass[s] = wins, 0.0
+
+    left, right = most, fewest
+    new_start, new_stop, gained = horizon, 0, 0.0
+    for losses in range(0 if entering else start, horizon - wins):
+        if left >= right:
+            if losses >= max(stop, entering):
+                break
+            left, right = most, fewest
+        if start <= losses < stop and count[losses]:
+            _pour(mass[first[losses] :], flow.mass[losses][: count[losses]], 1.0)
+            left, right = min(left, first[losses]), max(right, first[losses] + count[losses])
+        if losses < entering:
+            _pour(mass[entry.first :], entry.by_successes, entry.by_losses[losses])
+            left, right = min(left, entry.first), max(right, entry.first + entry.by_successes.size)
+        totals = sums[wins + losses]
+        while left < right and min(mass[left], mass[right - 1]) < cut:
+            end = left if mass[left] < cut else right - 1
+            totals[_DROPPED] += mass[end]
+            mass[end] = 0.0
+            left, right = (left + 1, right) if end == left else (left, end)
+        count[losses] = 0
+        if left >= right:
+            continue
+
+        times, bids, staying = rows[TIME][left:right], rows[BID][left:right], mass[left:right]
+        chances, regrets = rows[CHANCE][left:right], rows[REGRET][left:right]
+        for i in range(times.size):
+            times[i] = wins + losses + 1
+        if not place_bids(program, rows, left, right, wins > 0):
+            return 0, 0, math.nan
+        price_bids(prices, bids, chances, regrets)
+        regret, won, underbid, squared = 0.0, 0.0, 0.0, 0.0
+        for i in range(bids.size):
+            here, gap = staying[i], bids[i] - prices.v
+            winning = here * chances[i]
+            regret, won = _add(regret, here * regrets[i]), _add(won, winning)
+            underbid = _add(underbid, here if bids[i] < prices.underbid else 0.0)
+            squared = _add(squared, here * gap * gap)
+            staying[i], chances[i] = here - winning, winning
+        totals[0], totals[1] = totals[0] + regret, totals[1] + won
+        totals[2], totals[3] = totals[2] + underbid, totals[3] + squared
+        gained += regret
+        if won > 0:
+            outflow, upper = flow.mass[losses], chances[1:]
+            outflow[0], outflow[bids.size] = (1 - p) * chances[0], p * chances[bids.size - 1]
+            outflow = outflow[1:]
+            for i in range(upper.size):
+                outflow[i] = p * chances[i] + (1 - p) * upper[i]
+            first[losses], count[losses] = left, bids.size + 1
+            new_start, new_stop = min(new_start, losses), losses + 1
+    return new_start, new_stop, gained
+
+
+@inline
+def _pour(target: Floats, source: Floats, share: float) -> None:
+    for i in range(source.size):
+        target[i] += share * source[i]

@@ -1,0 +1,145 @@
+"""The machine that turns rows of states into bids, and bids into chances to win and regrets."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verify.auction.pieces import Floats
+from verify.bounds.compiled import fill_kl_bounds, fill_kl_indices, kl
+from verify.bounds.elementary import exp, log
+from verify.bounds.jit import inline, kernel
+
+MEAN, VAR, WINS, TIME, PHASE, BID, CHANCE, REGRET = range(8)
+FIXED_ROWS = 8
+GREEDY, EXPLORING, ABANDONED = 0.0, 1.0, 2.0
+
+_NAMES = ("+", "-", "*", "/", "sqrt", "min", "max", "log", "exp", "floor", "kl_upper", "kl_lower")
+_RARE_NAMES = ("kl", "^", "sinh", "cosh", "tanh")
+OPERATIONS = {name: code for code, name in enumerate(_NAMES + _RARE_NAMES)}
+ADD, SUBTRACT, MULTIPLY, DIVIDE, SQRT, MIN, MAX, LOG, EXP, FLOOR, KL_UPPER, KL_LOWER = range(12)
+KL, POWER, SINH, COSH = range(12, 16)
+
+
+class Program(NamedTuple):
+    """Each line of `code` is (operation, result's row, two operands' rows, whether it depends on t alone).
+
+    The first `bid_length` lines give the bid. The rest give a stopping rule's two margins, if there is one.
+    """
+
+    code: NDArray[np.int64]
+    bid_length: int
+    bid_row: int
+    commit_row: int
+    abandon_row: int
+    uses_variance: bool
+
+
+@inline
+def _rare_operation(operation: int, x: float, y: float) -> float:
+    if operation == KL:
+        return kl(x, y) if (x >= 0) & (x <= 1) & (y >= 0) & (y <= 1) else math.nan
+    if operation == POWER:
+        return math.pow(x, y)
+    return math.sinh(x) if operation == SINH else (math.cosh(x) if operation == COSH else math.tanh(x))
+
+
+@kernel
+def _execute(code: NDArray[np.int64], rows: Floats, start: int, stop: int, same_time: bool) -> None:
+    for line in range(len(code)):
+        operation, once = code[line, 0], same_time & (code[line, 4] != 0)
+        end = start + 1 if once else stop
+        out, x, y = (
+            rows[code[line, 1]][start:end],
+            rows[code[line, 2]][start:end],
+            rows[code[line, 3]][start:end],
+        )
+        if operation == ADD:
+            for i in range(out.size):
+                out[i] = x[i] + y[i]
+        elif operation == SUBTRACT:
+            for i in range(out.size):
+                out[i] = x[i] - y[i]
+        elif operation == MULTIPLY:
+            for i in range(out.size):
+                out[i] = x[i] * y[i]
+        elif operation == DIVIDE:
+            for i in range(out.size):
+                out[i] = x[i] / y[i]
+        elif operation == SQRT:
+            for i in range(out.size):
+                out[i] = math.sqrt(x[i])
+        elif operation == MIN:
+            for i in range(out.size):
+                out[i] = x[i] if (x[i] < y[i]) | math.isnan(x[i]) else y[i]
+        elif operation == MAX:
+            for i in range(out.size):
+                out[i] = x[i] if (x[i] > y[i]) | math.isnan(x[i]) else y[i]
+        elif operation == LOG:
+            for i in range(out.size):
+                out[i] = log(x[i])
+        elif operation == EXP:
+            for i in range(out.size):
+                out[i] = exp(x[i])
+        elif operation == FLOOR:
+            for i in range(out.size):  # 100*0.29 is 29, though it rounds to just below
+                out[i] = np.floor(x[i] * (1 + 2e-15 if x[i] > 0 else 1 - 2e-15))
+        elif operation <= KL_LOWER:
+            if operation == KL_UPPER:
+                fill_kl_indices(x, y, out)
+            else:
+                fill_kl_bounds(x, y, operation == KL_UPPER, out)
+            for i in range(out.size):
+                out[i] = out[i] if (x[i] >= 0) & (x[i] <= 1) & (y[i] >= 0) else math.nan
+        else:
+            for i in range(out.size):
+                out[i] = _rare_operation(operation, x[i], y[i])
+        if once:
+            shared, out = out[0], rows[code[line, 1]][start:stop]
+            for i in range(out.size):
+                out[i] = shared
+
+
+@kernel
+def place_bids(program: Program, rows: Floats, start: int, stop: int, same_time: bool) -> bool:
+    """Fill BID for the states start..stop, and end the exploration of those that stop. False if one is NaN."""
+    wins, phases, bids = rows[WINS][start:stop], rows[PHASE][start:stop], rows[BID][start:stop]
+    exploring = False
+    if program.commit_row >= 0:
+        for i in range(bids.size):
+            exploring |= phases[i] == EXPLORING
+    _execute(
+        program.code[: len(program.code) if exploring else program.bid_length], rows, start, stop, same_time
+    )
+    formula = rows[program.bid_row][start:stop]
+    undefined = 0
+    for i in range(bids.size):
+        bid = 1.0 if (wins[i] == 0) | (formula[i] > 1) else (0.0 if formula[i] < 0 else formula[i])
+        undefined += math.isnan(bid)
+        bids[i] = bid
+    if exploring:
+        commit, abandon = rows[program.commit_row][start:stop], rows[program.abandon_row][start:stop]
+        for i in range(bids.size):
+            verdict = GREEDY if commit[i] >= 0 else (ABANDONED if abandon[i] >= 0 else EXPLORING)
+            phases[i] = verdict if (phases[i] == EXPLORING) & (wins[i] > 0) else phases[i]
+    if program.commit_row >= 0:
+        for i in range(bids.size):
+            bids[i] = bids[i] if phases[i] == GREEDY else (1.0 if phases[i] == EXPLORING else 0.0)
+    return undefined == 0
+
+
+@inline
+def sample_mean(wins: float, total: float, low: float, span: float) -> float:
+    """`total` adds up (value - low)/span, so that two-valued and constant laws suffer no rounding."""
+    mean = low + span * (total / (wins if wins > 1 else 1.0))
+    return mean if mean < 1 else 1.0
+
+
+@inline
+def sample_variance(wins: float, total: float, squares: float, span: float) -> float:
+    count = wins if wins > 1 else 1.0
+    spread = (squares * count - total * total) / (count * count)
+    return span * span * spread if spread > 0 else 0.0

@@ -1,0 +1,88 @@
+"""What a bid is worth in a market: its chance to win and its regret, looked up in constant time."""
+
+from __future__ import annotations
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verify.auction import Law
+from verify.auction.pieces import TIE, Floats, horner, regret_table
+from verify.bounds.jit import inline, kernel
+
+_FEW_PIECES = 6
+ENTRY, ANCHOR, CLIFF, FIRST_TERM = range(4)
+
+
+class Prices(NamedTuple):
+    """A market's `RegretTable`, one line of `table` for each piece, for a bidder whose mean value is `v`.
+
+    After its entry, anchor and cliff, a line has the terms of the chance and of the regret, in turn. The cliff
+    is the bid under which the chance has fallen to a quarter. Bid b is in a piece from `guide[b*scale]` on.
+    """
+
+    table: Floats
+    guide: NDArray[np.int32]
+    scale: float
+    v: float
+    underbid: float
+
+
+@functools.lru_cache(maxsize=4)
+def prices_for(market: Law, v: float) -> Prices:
+    pieces = market.pieces
+    entries, anchors, chance, regret = regret_table(pieces, v)
+    tops = np.maximum.accumulate(horner(pieces.cdf, pieces.ends - pieces.starts))
+    quarters = pieces.cdf[:, 0] / 4
+    falls = np.minimum(np.searchsorted(tops, quarters, side="right"), np.arange(tops.size))
+    table = np.zeros((entries.size, FIRST_TERM + 2 * regret.shape[1]))
+    table[:, ENTRY], table[:, ANCHOR] = entries, anchors
+    table[:, CLIFF] = np.where(pieces.cdf[0, 0] > quarters, -1.0, entries[falls])
+    table[:, FIRST_TERM:-2:2], table[:, FIRST_TERM + 1 :: 2] = chance, regret
+
+    cells = min(16 * entries.size, 2**21)
+    scale = cells / max(float(entries[-1]), 1e-200)
+    guide = np.searchsorted(np.floor(entries * scale), np.arange(cells + 2)) - 1
+    guide[0], guide[-1] = 0, entries.size - 1
+    return Prices(table, guide.astype(np.int32), scale, v, v * (1 - TIE))
+
+
+@inline
+def locate(table: Floats, guide: NDArray[np.int32], scale: float, bid: float) -> int:
+    cell = int(min(bid * scale, guide.size - 2))
+    low, high = int(guide[cell]), int(guide[cell + 1])
+    while low < high:
+        middle = (low + high + 1) >> 1
+        low, high = (middle, high) if table[middle, ENTRY] <= bid else (low, middle - 1)
+    return low
+
+
+@inline
+def chance_and_regret(table: Floats, piece: int, bid: float) -> tuple[float, float]:
+    x, chance, regret = bid - table[piece, ANCHOR], 0.0, 0.0
+    for term in range(table.shape[1] - 2, FIRST_TERM - 1, -2):
+        chance, regret = chance * x + table[piece, term], regret * x + table[piece, term + 1]
+    return min(max(chance, 0.0), 1.0), max(regret, 0.0)
+
+
+@kernel
+def price_bids(prices: Prices, bids: Floats, chances: Floats, regrets: Floats) -> None:
+    table, guide = prices.table, prices.guide
+    if len(table) > _FEW_PIECES or table.shape[1] > FIRST_TERM + 6:
+        for i in range(bids.size):
+            piece = locate(table, guide, prices.scale, bids[i])
+            chances[i], regrets[i] = chance_and_regret(table, piece, bids[i])
+        return
+    # A few straight pieces: a vectorised pass for each beats a search for each bid.
+    for piece in range(len(table)):
+        line = table[piece]
+        entry, anchor, level, slope = line[ENTRY], line[ANCHOR], line[FIRST_TERM], line[FIRST_TERM + 2]
+        constant, linear, square = line[FIRST_TERM + 1], line[FIRST_TERM + 3], line[FIRST_TERM + 5]
+        for i in range(bids.size):
+            x, inside = bids[i] - anchor, bids[i] >= entry
+            chance, regret = level + slope * x, constant + x * (linear + x * square)
+            old_chance, old_regret = chances[i], regrets[i]
+            chances[i] = (chance if chance > 0 else 0.0) if inside else old_chance
+            regrets[i] = (regret if regret > 0 else 0.0) if inside else old_regret

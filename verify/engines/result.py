@@ -1,0 +1,184 @@
+"""What the regret engines return."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verify.auction.pieces import Floats
+from verify.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+FORMAT = 1
+QUANTITIES = {"R": "curve", "N": "wins", "underbid": "underbid", "mse": "mse"}
+_PLAIN_FIELDS = (
+    "policy",
+    "values",
+    "market",
+    "parameters",
+    "horizon",
+    "engine",
+    "runs",
+    "seed",
+    "theorems_apply",
+    "facts",
+    "seconds",
+)
+
+GrowthLaw = Literal["bounded", "log", "log^2", "power", "unclear"]
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A quantity at the rounds `t`, and the half-width of an interval that should hold its true value.
+
+    A simulation also keeps the mean of each independent batch of runs, and in `bias` the part of `error`
+    that is not sampling noise. With those one can find the error of any function of the curve.
+    """
+
+    t: NDArray[np.int64]
+    value: Floats
+    error: Floats
+    batches: Floats | None = field(default=None, repr=False)
+    bias: Floats | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        for array in (self.t, self.value, self.error, self.batches, self.bias):
+            if array is not None:
+                array.flags.writeable = False
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Curve) and all(
+            np.array_equal(getattr(self, name), getattr(other, name)) for name in ("t", "value", "error")
+        )
+
+    @property
+    def regret(self) -> Floats:
+        return self.value
+
+    def at(self, t: int) -> tuple[float, float]:
+        """The value and its error at round t."""
+        place = int(np.searchsorted(self.t, t))
+        if place == self.t.size or self.t[place] != t:
+            raise InputError(f"The curve has no point at t = {t}. Ask for it with times=[{t}].")
+        return float(self.value[place]), float(self.error[place])
+
+
+def noise_of(batches: Floats) -> Floats:
+    """A matrix Z such that norm(Z @ a) is the 95% half-width of the combination a of the batches' mean."""
+    from scipy.special import stdtrit
+
+    count = len(batches)
+    return np.asarray(
+        (batches - batches.mean(axis=0)) * stdtrit(count - 1, 0.975) / (count * (count - 1)) ** 0.5
+    )
+
+
+@dataclass(frozen=True)
+class Rate:
+    """From round `since` on, R(t) grows like `constant` times 1, log t, log^2 t or t^`exponent`."""
+
+    law: GrowthLaw
+    constant: float | None = None
+    error: float | None = None
+    exponent: float | None = None
+    exponent_error: float | None = None
+    since: int | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Regret:
+    """A policy's expected regret. `wins` is N(t), `underbid` is P(B_t < v) and `mse` is E(B_t - v)^2.
+
+    `facts` holds what the theorems need: the policy's `family`, `settings` and `bid`, the values' `mean` and
+    `variance`, and the market's `F` and `f` at that mean, with the bounds `f_low` and `f_high` of its density.
+    """
+
+    policy: str
+    values: str
+    market: str
+    horizon: int
+    engine: str
+    runs: int | None
+    seed: int | tuple[int, ...]
+    curve: Curve
+    wins: Curve
+    underbid: Curve
+    mse: Curve
+    rate: Rate | None
+    notes: tuple[str, ...] = ()
+    theorems_apply: bool = True
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    seconds: float = field(default=0.0, compare=False)
+
+    @property
+    def regret(self) -> float:
+        return float(self.curve.value[-1])
+
+    @property
+    def error(self) -> float:
+        return float(self.curve.error[-1])
+
+    def quantity(self, name: str) -> Curve:
+        """The curve that claims call `R`, `N`, `underbid` or `mse`."""
+        if name not in QUANTITIES:
+            raise InputError(f"Unknown quantity {name}. The quantities are {', '.join(QUANTITIES)}.")
+        curve: Curve = getattr(self, QUANTITIES[name])
+        return curve
+
+    def to_json(self) -> dict[str, Any]:
+        columns: dict[str, Any] = {"t": self.curve.t.tolist()}
+        for name in QUANTITIES:
+            value_key, error_key = _json_keys(name)
+            curve = self.quantity(name)
+            columns[value_key], columns[error_key] = curve.value.tolist(), curve.error.tolist()
+        return {
+            **{name: getattr(self, name) for name in _PLAIN_FIELDS},
+            "regret": self.regret,
+            "error": self.error,
+            "rate": self.rate and asdict(self.rate),
+            "notes": list(self.notes),
+            "curve": columns,
+            "format": FORMAT,
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Regret:
+        if data.get("format") != FORMAT:
+            raise InputError(f"This regret result has format {data.get('format')}, not {FORMAT}.")
+        columns, fields = data["curve"], {name: data[name] for name in _PLAIN_FIELDS}
+        for name, attribute in QUANTITIES.items():
+            value, error = (np.array(columns[key], dtype=float) for key in _json_keys(name))
+            fields[attribute] = Curve(np.array(columns["t"], dtype=np.int64), value, error)
+        if isinstance(fields["seed"], list):
+            fields["seed"] = tuple(fields["seed"])
+        return cls(**fields, rate=Rate(**data["rate"]) if data["rate"] else None, notes=tuple(data["notes"]))
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the regret and its error band."""
+        from verify.report.plots import plot_regret
+
+        return plot_regret([self], ax)
+
+    def _repr_html_(self) -> str:
+        from verify.report.notebook import regret_html
+
+        return regret_html(self)
+
+    def __repr__(self) -> str:
+        return (
+            f"Regret(policy={self.policy!r}, horizon={self.horizon}, engine={self.engine!r}, "
+            f"regret={self.regret:.10g}, error={self.error:.2g}, rate={self.rate})"
+        )
+
+
+def _json_keys(quantity: str) -> tuple[str, str]:
+    name = QUANTITIES[quantity]
+    return ("regret", "error") if quantity == "R" else (name, f"{name}_error")

@@ -1,0 +1,93 @@
+"""The rounds engine: every round of every run, vectorised across the runs."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from verify.auction.pieces import Floats
+from verify.bounds.jit import kernel
+from verify.engines.draws import scrambled
+from verify.engines.machine import (
+    BID,
+    CHANCE,
+    EXPLORING,
+    MEAN,
+    PHASE,
+    REGRET,
+    TIME,
+    VAR,
+    WINS,
+    Program,
+    place_bids,
+    sample_mean,
+    sample_variance,
+)
+from verify.engines.pricing import Prices, price_bids
+from verify.engines.tiles import N, R, Tile, record_bid
+from verify.engines.tilts import TOP_CHANCE, Sampler, one_value
+
+_ONE = np.uint64(0x3FF << 52)  # the exponent of the numbers from 1 to 2
+
+
+@kernel
+def play_rounds(program: Program, rows: Floats, prices: Prices, sampler: Sampler, tile: Tile) -> float:
+    """Returns the number of bids, or NaN at an undefined one."""
+    size, low, span = tile.keys.size, sampler.low, sampler.span
+    means, variances, wins, times = rows[MEAN][:size], rows[VAR][:size], rows[WINS][:size], rows[TIME][:size]
+    bids, chances, regrets = rows[BID][:size], rows[CHANCE][:size], rows[REGRET][:size]
+    totals, squares, regret_sums, chance_sums = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size)
+    # Each run has its own SFC64 generator, which needs no multiplication and so vectorises everywhere.
+    a, b, c, bits = tile.keys.copy(), tile.keys.copy(), tile.keys.copy(), tile.keys.copy()
+    draws, winners = bits.view(np.float64), tile.keys.copy()
+    for i in range(size):
+        a[i], b[i], c[i] = scrambled(a[i], 1), scrambled(b[i], 2), scrambled(c[i], 3)
+        rows[PHASE, i] = EXPLORING
+    points, cumulative, guide = sampler.points, sampler.cumulative, sampler.guide
+    two_valued, p = points.size <= 2, sampler.tilts[0, TOP_CHANCE]
+    squares = totals if two_valued else squares
+
+    mark = 0
+    for t in range(1, int(tile.times[-1]) + 1):
+        for i in range(size):
+            means[i], times[i] = sample_mean(wins[i], totals[i], low, span), t
+        if program.uses_variance:
+            for i in range(size):
+                variances[i] = sample_variance(wins[i], totals[i], squares[i], span)
+        if not place_bids(program, rows, np.int64(0), size, t > 0):
+            return np.nan
+        price_bids(prices, bids, chances, regrets)
+        for i in range(size):
+            regret_sums[i] += regrets[i]
+            chance_sums[i] += chances[i]
+        if t == tile.times[mark]:
+            for i in range(size):
+                sums = tile.sums[mark, tile.batches[i]]
+                sums[R], sums[N] = sums[R] + regret_sums[i], sums[N] + chance_sums[i]
+                record_bid(sums, bids[i], prices.v, prices.underbid, 1.0)
+            mark += 1
+        if tile.halt[0]:
+            break
+
+        for i in range(size):
+            old_b, old_c = b[i], c[i]
+            word = a[i] + old_b + np.uint64(t)
+            a[i], b[i] = old_b ^ (old_b >> np.uint64(11)), old_c + (old_c << np.uint64(3))
+            c[i] = ((old_c << np.uint64(24)) | (old_c >> np.uint64(40))) + word
+            bits[i] = (word >> np.uint64(12)) | _ONE
+        # One uniform u decides both: it wins below the chance, and u/chance is then uniform again.
+        if two_valued:
+            for i in range(size):
+                u, chance = draws[i] - 1.0, chances[i]
+                wins[i] += 1.0 if u < chance else 0.0
+                totals[i] += 1.0 if u < chance * p else 0.0
+            continue
+        count = 0
+        for i in range(size):
+            winners[count] = i
+            count += draws[i] - 1.0 < chances[i]
+        for winner in winners[:count]:
+            value = one_value(points, cumulative, guide, 0, (draws[winner] - 1.0) / chances[winner])
+            wins[winner] += 1.0
+            totals[winner] += value
+            squares[winner] += value * value
+    return float(size * tile.times[-1])

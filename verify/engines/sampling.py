@@ -1,0 +1,139 @@
+"""Runs a sampling engine until its error is small, and says how large that error is.
+
+Runs are dealt into batches by their number and added up in order, so the result does not depend on the
+number of workers, and memory does not depend on the number of runs.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from verify.auction import StatefulPolicy
+from verify.auction.pieces import Floats
+from verify.engines.result import Curve, noise_of
+from verify.engines.setting import Watch
+from verify.engines.simulation import BATCHES, Simulation
+from verify.engines.tiles import DOUBT, MSE, RARE, SUMS, UNDERBID, N, R
+
+TOLERANCE = 0.01
+_ACCIDENT_ALLOWANCE = 5  # times the tolerance, where rare runs bear all the regret
+_FEWEST_UNITS = 8
+_FINEST_EPS = 5e-4
+
+
+def step_size(runs: int | None, tolerance: float) -> float:
+    """The leap engine's eps: short enough that its bias is a small part of the error."""
+    return min(max(runs**-0.5 if runs else 2 * tolerance, _FINEST_EPS), 0.05)
+
+
+class Tally:
+    """The sums of the runs played so far."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self.simulation = simulation
+        self.sums = np.zeros((simulation.times.size, BATCHES, SUMS))
+        self.runs, self.bids = 0, 0.0
+
+    def share(self, part: int) -> float:
+        """The part of the final regret that is in DOUBT, or RARE."""
+        totals = self.sums[-1].sum(axis=0)
+        return float(totals[part] / totals[R]) if totals[R] > 0 else 0.0
+
+    def curves(self) -> tuple[Curve, ...]:
+        return tuple(self.curve(quantity) for quantity in (R, N, UNDERBID, MSE))
+
+    def curve(self, quantity: int) -> Curve:
+        units, rest = divmod(self.runs, self.simulation.unit)
+        counts = self.simulation.unit * (units // BATCHES + (np.arange(BATCHES) < units % BATCHES))
+        counts[units % BATCHES] += rest
+        sums, counts = self.sums[:, counts > 0, quantity].T, counts[counts > 0]
+        value = sums.sum(axis=0) / self.runs
+        batches = value + (sums - np.outer(counts, value)) / counts.mean()
+        bias = self._bias(quantity, value)
+        return Curve(
+            self.simulation.times, value, np.linalg.norm(noise_of(batches), axis=0) + bias, batches, bias
+        )
+
+    def _bias(self, quantity: int, value: Floats) -> Floats:
+        """An allowance for what the spread of the batches cannot show: leaps, and events that no run met."""
+        eps, times = self.simulation.eps, self.simulation.times
+        unseen = (3 if quantity == UNDERBID else value) / self.runs * (times > 1) + 1e-12 * value
+        if not eps:
+            return np.asarray(unseen)
+        leaping = times >= 2 / eps
+        totals = self.sums.sum(axis=1)
+        doubtful = (totals[:, DOUBT] + eps * totals[:, RARE] * leaping) / np.maximum(totals[:, R], 1e-300)
+        if quantity in (R, N):
+            leapt = np.maximum(value - value[~leaping][-1], 0.0)
+            return np.asarray(unseen + eps / 8 * leapt + doubtful * value)
+        return np.asarray(unseen + eps * (2 if quantity == UNDERBID else 0.5) * value * leaping)
+
+    def play_until(self, runs: int, expected: int, workers: int, watch: Watch) -> None:
+        simulation, size = self.simulation, self.simulation.kind.tile
+        tiles = ((first, min(size, runs - first)) for first in range(self.runs, runs, size))
+        if isinstance(simulation.setting.policy, StatefulPolicy):  # Python code gains nothing from threads
+            for first, count in tiles:
+                self._add(
+                    count, *simulation.play(first, count, watch.part(first / expected, count / expected))
+                )
+            return
+        simulation.prepare()
+        with ThreadPoolExecutor(workers) as pool:
+            jobs = ((count, pool.submit(simulation.play, first, count, Watch())) for first, count in tiles)
+            try:
+                pending = deque(islice(jobs, 2 * workers))
+                while pending:
+                    watch.report(self.runs / expected)
+                    if wait([pending[0][1]], timeout=0.05).done:
+                        count, job = pending.popleft()
+                        self._add(count, *job.result())
+                        pending.extend(islice(jobs, 1))
+            except BaseException:
+                simulation.halt[0] = 1
+                raise
+
+    def _add(self, count: int, sums: Floats, bids: float) -> None:
+        self.sums += sums
+        self.runs, self.bids = self.runs + count, self.bids + bids
+
+
+def sample(simulation: Simulation, runs: int | None, tolerance: float, workers: int, watch: Watch) -> Tally:
+    """Play `runs` runs; if that is None, enough for the relative error `tolerance`, as far as the budget goes."""
+    tally, kind, unit = Tally(simulation), simulation.kind, simulation.unit
+    if runs is not None:
+        runs = max(math.ceil(runs / unit), _FEWEST_UNITS) * unit if simulation.slots else runs
+        tally.play_until(runs, runs, workers, watch)
+        return tally
+
+    budget = kind.budget * max((TOLERANCE / tolerance) ** 2, 1.0)
+    affordable = math.inf if simulation.eps else budget / simulation.setting.horizon
+    wanted = int(min(kind.first, max(affordable // 32, 1) * 32))
+    while wanted > tally.runs:
+        tally.play_until(wanted, max(wanted, kind.fewest), workers, watch)
+        if tally.share(DOUBT) > tolerance / 3 and simulation.eps > _FINEST_EPS:
+            finer = max(simulation.eps * tolerance / (5 * tally.share(DOUBT)), _FINEST_EPS)
+            return sample(replace(simulation, eps=finer), None, tolerance, workers, watch)
+        needed = max(_runs_needed(tally, aim(tally, tolerance)), kind.fewest)
+        most = min(budget * tally.runs / max(tally.bids, 1.0), 16 * tally.runs)
+        wanted = min(math.ceil(needed / kind.tile), int(most / kind.tile)) * kind.tile
+    return tally
+
+
+def aim(tally: Tally, tolerance: float) -> float:
+    return tolerance * max(1.0, _ACCIDENT_ALLOWANCE * min(2 * tally.share(RARE), 1.0))
+
+
+def _runs_needed(tally: Tally, tolerance: float) -> float:
+    curve = tally.curve(R)
+    assert curve.bias is not None
+    target, error, bias = tolerance * curve.value[-1], curve.error[-1], curve.bias[-1]
+    if error <= target:
+        return tally.runs
+    # A margin, or the runs would stop just when their spread happened to look small.
+    return float(1.3 * tally.runs * max((error - bias) / max(target - bias, target / 2), 1.0) ** 2)

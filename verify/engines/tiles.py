@@ -1,0 +1,32 @@
+"""A tile: a few hundred runs that one call of an engine plays side by side."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verify.auction.pieces import Floats
+from verify.bounds.jit import inline
+
+# What is added up over the runs, at each time: the four quantities, then what the leap engine knows of its
+# own accuracy: regret that a jump of the bid leaves in doubt, regret from rare runs, and the runs' weight.
+R, N, UNDERBID, MSE, DOUBT, RARE, WEIGHT = range(7)
+SUMS = 7
+
+
+class Tile(NamedTuple):
+    """Run i draws from `keys[i]` and adds to `sums[time, batches[i]]`. The engine gives up once `halt[0]` is set."""
+
+    times: Floats
+    keys: NDArray[np.uint64]
+    batches: NDArray[np.int64]
+    sums: Floats
+    halt: NDArray[np.int64]
+
+
+@inline
+def record_bid(sums: Floats, bid: float, v: float, underbid: float, weight: float) -> None:
+    sums[UNDERBID] += weight if bid < underbid else 0.0
+    sums[MSE] += weight * (bid - v) ** 2
