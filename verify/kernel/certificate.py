@@ -11,8 +11,8 @@ from typing import Any, Literal, NamedTuple
 from verify.kernel.algebra import Algebra
 from verify.kernel.calculus import exp, log, market, power
 from verify.kernel.goals import Goal, Unread, fact
-from verify.kernel.meaning import Question, bounds_density
 from verify.kernel.markets import Undefined
+from verify.kernel.meaning import Question, bounds_density
 from verify.kernel.rules import RULES
 from verify.kernel.terms import Atom, Invalid, Term, product, require, total, variable
 from verify.language import parse_expression, parse_law, parse_relations, tree

@@ -268,11 +268,7 @@ class Reader:
             case "floor" | "ceil", [u]:
                 side = 1 if expr.name == "floor" else -1
                 if u.is_constant:
-                    guess = floor(
-                        (side * u).rational if u.rational is not None else constant_bounds(side * u, 512)[0]
-                    )
-                    require(self.holds(fact(guess + 1 - side * u, ">")), "a floor is too close to call")
-                    return Term.of(side * guess)
+                    return Term.of(side * self.floor(side * u))
                 return self.name(
                     expr,
                     "k",
@@ -283,6 +279,11 @@ class Reader:
             case "binomial_cdf", [k, n, p]:
                 return self.binomial_cdf(expr, k, n, p)
         raise Invalid(f"{expr.name} has the wrong number of arguments")
+
+    def floor(self, constant: Term) -> int:
+        guess = floor(constant_bounds(constant, 512)[0] if constant.rational is None else constant.rational)
+        require(self.holds(fact(guess + 1 - constant, ">")), "a floor is too close to call")
+        return guess
 
     def kl_inverse(self, expr: Call, p: Term, level: Term) -> Term:
         self.probabilities(p)
@@ -318,10 +319,10 @@ class Reader:
             return ZERO
         if self.holds(fact(k - n, ">=")):
             return ONE
-        if k.rational is not None and n.rational is not None and p.rational is not None:
+        if k.is_constant and n.rational is not None and p.rational is not None:
             trials, (a, b) = int(n.rational), p.rational.as_integer_ratio()
             require(trials <= MAX_TRIALS, "too many trials to add up")
-            ways = sum(comb(trials, j) * a**j * (b - a) ** (trials - j) for j in range(floor(k.rational) + 1))
+            ways = sum(comb(trials, j) * a**j * (b - a) ** (trials - j) for j in range(self.floor(k) + 1))
             return Term.of(Fraction(ways, b**trials))
         # Chernoff's bound, on the tail that does not hold the mean.
         rate = self.kl(k / n, p)

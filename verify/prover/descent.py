@@ -12,9 +12,9 @@ import numpy as np
 from flint import arb, ctx
 
 from verify.kernel.balls import evaluate, exact
-from verify.kernel.goals import SIGNS, Fact, Goal, fact
+from verify.kernel.goals import Fact, Goal, fact
 from verify.kernel.terms import Atom, Invalid, Term, variable
-from verify.prover.sampling import Array, chart, equalities, orders, sample
+from verify.prover.sampling import Array, chart, equalities, orders
 from verify.prover.shapes import roots, varying
 
 Point = dict[str, Fraction]

@@ -13,7 +13,7 @@ from verify.kernel.goals import Goal, fact
 from verify.kernel.rules import End
 from verify.kernel.terms import ONE, ZERO, Invalid, Term, variable
 from verify.prover.plans import Move, Plan, single
-from verify.prover.sampling import is_plausible, sample
+from verify.prover.sampling import is_plausible, sample, touches_zero
 from verify.prover.shapes import (
     coefficient,
     difficulty,
@@ -29,7 +29,7 @@ from verify.prover.shapes import (
 from verify.prover.tidying import Check
 
 
-def moves(goal: Goal, evident: Check) -> Iterator[Move]:
+def moves(goal: Goal, _: Check) -> Iterator[Move]:
     term = goal.claim.term
     for x in sorted(term.variables):
         has_zero = bool(zeros(goal, x))
@@ -42,7 +42,7 @@ def moves(goal: Goal, evident: Check) -> Iterator[Move]:
                 if is_algebraic(term) and linear_root(term, x):
                     score -= 1
                 for penalty, method in ((0, _monotone), (2, _concave), (3, _inflections), (7, _stationary)):
-                    yield score + penalty, partial(_divided, goal, x, divisor, method, evident)
+                    yield score + penalty, partial(_divided, goal, x, divisor, method)
 
 
 def direct(goal: Goal) -> Iterator[Plan]:
@@ -75,28 +75,20 @@ def divisors(term: Term, x: str) -> list[Term]:
 
 
 def _divided(
-    goal: Goal, x: str, divisor: Term, method: Callable[[Goal, str], Iterator[Plan]], evident: Check
+    goal: Goal, x: str, divisor: Term, method: Callable[[Goal, str], Iterator[Plan]]
 ) -> Iterator[Plan]:
     if divisor == ONE:
         yield from method(goal, x)
         return
-    factors = [factor for factor, _ in divisor.factors[1]]
-    for factor in factors:
+    for factor, _ in divisor.factors[1]:
         if sample(goal).sign(factor) is None:
             if method is _monotone:
                 yield single(goal, "split", fact(factor, ">="))
             return
-
-    def prepared() -> tuple[Plan, Plan]:
-        plan = rest = Plan(goal)
-        for factor in factors:
-            if is_algebraic(factor) and not evident(goal.asking(fact(factor, "!="))):
-                rest = rest.by("split", fact(factor, "!="))[0]
-        return plan, rest.by("factor", (sample(goal).sign(divisor) or 1) * divisor)[0]
-
-    for inner in method(prepared()[1].goal, x):
-        plan, quotient = prepared()
-        quotient.adopt(inner)
+    part = (sample(goal).sign(divisor) or 1) * divisor
+    for inner in method(single(goal, "factor", part).children[0].goal, x):
+        plan = single(goal, "factor", part)
+        plan.children[0].adopt(inner)
         yield plan
 
 
@@ -147,9 +139,13 @@ def _is_regular(term: Term, x: str, point: Term) -> bool:
 
 
 def _attempts(goal: Goal, rule: str, *args: object) -> Iterator[Plan]:
+    """The rule, strict at its ends or inside, if the goals that it leaves seem true."""
     for from_inside in (False, True) if goal.claim.op == ">" else (False,):
         with suppress(Invalid):
             plan = single(goal, rule, *args, from_inside)
+            at_ends = [child.goal for child in plan.children[1 : 2 if rule == "monotone" else 3]]
+            if goal.claim.op == ">" and not from_inside and any(map(touches_zero, at_ends)):
+                continue
             if all(is_plausible(child.goal) for child in reversed(plan.children)):
                 yield plan
 

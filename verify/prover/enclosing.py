@@ -12,14 +12,14 @@ import numpy as np
 from flint import ctx
 
 from verify.kernel.asymptotics import STEADY, Edge, Limit
-from verify.kernel.balls import constant_bounds, constant_sign
-from verify.kernel.calculus import derivative, log, power
-from verify.kernel.enclosure import PRECISION, encloses, numeric_bounds
+from verify.kernel.balls import constant_bounds
+from verify.kernel.calculus import log, power
+from verify.kernel.enclosure import PRECISION, numeric_bounds
 from verify.kernel.goals import Goal, fact
 from verify.kernel.terms import ONE, ZERO, Invalid, Term, variable
 from verify.prover.differentiation import bounds, zeros
-from verify.prover.plans import Move, Plan, single
-from verify.prover.sampling import Points, sample
+from verify.prover.plans import Move, Plan
+from verify.prover.sampling import sample
 from verify.prover.shapes import difficulty, exponential_parts, has_market, varying
 from verify.prover.tidying import Check, change_variable
 

@@ -9,12 +9,14 @@ from functools import partial
 from verify.kernel.calculus import log
 from verify.kernel.goals import Fact, Goal, fact
 from verify.kernel.terms import Invalid, Term, variable
+from verify.prover.differentiation import zeros
 from verify.prover.plans import Move, Plan, single
-from verify.prover.sampling import equalities, is_plausible, sample
+from verify.prover.sampling import equalities, is_plausible, sample, touches_zero
 from verify.prover.shapes import (
     coefficient,
     difficulty,
     exponential_parts,
+    has_market,
     is_algebraic,
     is_bound,
     linear_root,
@@ -55,17 +57,22 @@ def _single(goal: Goal, rule: str, *args: object) -> Iterator[Plan]:
 
 
 def _forgotten(goal: Goal, hard: list[Fact]) -> Iterator[Plan]:
+    """Drop the facts that the target seems to do without, keeping if need be the side of a line that they imply."""
+    points, term = sample(goal), goal.claim.term
+    gaps = [variable(x) - zero for x in sorted(term.variables) for zero in zeros(goal, x)]
+    sides = [fact(sign * gap, ">=") for gap in gaps if is_algebraic(gap) and (sign := points.sign(gap))]
     unused: list[Fact] = []
+    new: list[Fact] = []
     for known in hard:
-        is_needed = fact(known.term, "==").term in radicands(goal.claim.term) or any(
-            a.kind == "market" for a in known.term.all_atoms
-        )
-        if not is_needed and is_plausible(
-            Goal.of(set(goal.facts) - {known, *unused}, goal.target, goal.densities)
-        ):
-            unused.append(known)
+        if fact(known.term, "==").term not in radicands(term) and not has_market(known.term):
+            for instead in [[], *([side] for side in sides if side not in goal.facts)]:
+                rest = Goal.of({*goal.facts, *new, *instead} - {known, *unused}, goal.target, goal.densities)
+                if is_plausible(rest) and not (goal.claim.op == ">" and touches_zero(rest)):
+                    unused.append(known)
+                    new += instead
+                    break
     if unused:
-        yield single(goal, "have", (), tuple(unused), True)
+        yield single(goal, "have", tuple(new), tuple(unused), True)
 
 
 def _solved(goal: Goal, known: Fact) -> Iterator[Plan]:

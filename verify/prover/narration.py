@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from verify.kernel.calculus import derivative
 from verify.kernel.certificate import Proof
-from verify.kernel.goals import FALSE, Fact, Goal, Unread, fact
+from verify.kernel.goals import FALSE, Fact, Goal, Unread
 from verify.kernel.rules import End
 from verify.kernel.terms import ONE, ZERO, Term, variable
-from verify.language.tree import Expr, Relation, Var, num, walk
+from verify.language.tree import Expr, Relation, Var, walk
 from verify.prover.formulas import Writer, plain
 from verify.prover.sampling import sample
 from verify.results import ProofLine

@@ -8,9 +8,9 @@ from fractions import Fraction
 from functools import partial
 from itertools import combinations, permutations
 
-from verify.kernel.calculus import exp, log, power, substitute
+from verify.kernel.calculus import log, power, substitute
 from verify.kernel.enclosure import numeric_bounds
-from verify.kernel.goals import Fact, Goal, fact
+from verify.kernel.goals import Goal, fact
 from verify.kernel.terms import ONE, ZERO, Atom, Invalid, Term, product, total, variable
 from verify.prover.plans import Move, Plan, single
 from verify.prover.sampling import sample
@@ -74,6 +74,10 @@ def _logarithms(goal: Goal, evident: Check) -> Iterator[Move]:
             if len(powers := term.coefficients(a)) == 2
             for n, c in powers.items()
         ]
+    if len(parts) > 2:
+        parts.insert(
+            0, total(part for part in parts[: len(exponential_parts(term))] if sample(goal).sign(part) == 1)
+        )
     for left, right in dict.fromkeys(_sides(goal, part) for part in parts[:12]):
         if left != ZERO and right != ZERO:
             logged = log(left) - log(right)

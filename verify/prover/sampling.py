@@ -300,12 +300,10 @@ def is_plausible(goal: Goal) -> bool:
         return True
     if term == ZERO:
         return points.size == 0
-    if op == ">" and points.size and _touches_zero(goal):
-        return False
     return points.size == 0 or sign == 0 or sign in SIGNS[op]
 
 
-def _touches_zero(goal: Goal) -> bool:
+def touches_zero(goal: Goal) -> bool:
     """Whether the target's term is 0 on a part of the boundary that the facts include."""
     for known in goal.facts:
         for x in sorted(known.term.variables & goal.claim.term.variables) if known.op == ">=" else ():

@@ -6,171 +6,157 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import count
+from math import inf
+from typing import NamedTuple
 
-from verify.kernel.algebra import Algebra, Problem
-from verify.kernel.goals import FALSE, SIGNS, Fact, Goal
-from verify.kernel.terms import Invalid
+from verify.kernel.algebra import Algebra
+from verify.kernel.goals import FALSE, SIGNS, Fact, Goal, fact
+from verify.kernel.terms import ZERO, Invalid, Term
 from verify.prover import approximation, differentiation, enclosing, hypotheses, rewriting
 from verify.prover.plans import Move, Plan, single
-from verify.prover.sampling import is_plausible, sample
-from verify.prover.shapes import difficulty, is_algebraic, varying
+from verify.prover.sampling import is_plausible, sample, touches_zero
+from verify.prover.shapes import difficulty, is_algebraic
 from verify.prover.tidying import Check, factorised, refutations, tidy
 
 GLANCE = 30_000  # Z3's resource units: a few milliseconds
-MAX_DEPTH = 60
-BITS = 24
+MAX_DEPTH = 70
+ROUGH, FINE = 24, 120  # bits of a constant such as log 2, as Z3 sees it
 STEP = 0.2  # the least that a move costs, so that every pass ends
+SURE = -30  # a move with this score or less is nearly always right, and costs nothing
 Family = Callable[[Goal, Check], Iterator[Move]]
+
+
+class Option(NamedTuple):
+    cost: float
+    plan: Plan
+    is_tidying: bool = False
+
+
+def _weight(goal: Goal) -> float:
+    """How much a goal has grown or shrunk shows whether a move was worth it."""
+    logs = [atom.args[0] for atom in goal.claim.term.atoms if atom.kind == "log"]
+    sizes = sum(int(u.top.total_degree()) - 1 for u in logs if u.variables)
+    return difficulty(goal.claim.term) + sizes / 2 + 2 * len(goal.variables)
+
+
+def _has_constants(goal: Goal) -> bool:
+    atoms = (atom for term in goal.terms for atom in term.all_atoms)
+    return any(atom.kind != "abs" and Term.of(atom).is_constant for atom in atoms)
 
 
 class Search:
     def __init__(self, algebra: Algebra) -> None:
         self.algebra = algebra
-        self.deadline = algebra.deadline
         self.solved: dict[Goal, Plan] = {}
+        self.families: list[Family] = [
+            module.moves for module in (hypotheses, rewriting, differentiation, approximation, enclosing)
+        ]
+        self.interruption: Callable[[], None] | None = None
+        self.cut_short = False  # whether a pass with more freedom could do more
         self._failed: dict[Goal, float] = {}
         self._spent: dict[tuple[Goal, int], float] = {}
-        self._plans: dict[Goal, tuple[list[tuple[float, Plan]], Iterator[tuple[float, Plan]]]] = {}
+        self._options: dict[Goal, tuple[list[Option], Iterator[Option]]] = {}
         self._path: list[Goal] = []
-        self.cut_short = False
-        self.interruption: Callable[[], None] | None = None
-        self.families: list[Family] = [
-            hypotheses.moves,
-            rewriting.moves,
-            differentiation.moves,
-            approximation.moves,
-            enclosing.moves,
-        ]
 
     def check_time(self) -> None:
-        if time.monotonic() > self.deadline:
+        if time.monotonic() > self.algebra.deadline:
             raise TimeoutError
         if self.interruption:
             self.interruption()
 
     def _z3(self, goal: Goal, bits: int, effort: int) -> bool:
-        if self._spent.get((goal, bits), 0) >= effort:
-            self.cut_short |= self._spent[goal, bits] < float("inf")
-            return False
-        try:
-            answer = self.algebra.decide(goal, bits, effort, effort / GLANCE * 0.1 + 0.2)
-        except Invalid:
-            answer = "sat"
-        if answer != "unsat":
-            self._spent[goal, bits] = float("inf") if answer == "sat" else effort
-            self.cut_short |= answer != "sat"
-        return answer == "unsat"
+        if self._spent.get((goal, bits), 0) < effort:
+            try:
+                # The clock is only a backstop, for where Z3 does not count its work.
+                answer = self.algebra.decide(goal, bits, effort, 0.25 + effort / GLANCE / 40)
+            except Invalid:
+                answer = "sat"
+            if answer == "unsat":
+                return True
+            self._spent[goal, bits] = inf if answer == "sat" else effort
+        self.cut_short |= self._spent[goal, bits] < inf
+        return False
 
     def evident(self, goal: Goal, effort: int = GLANCE) -> bool:
         """Whether algebra shows the goal, from as few facts as may do."""
         if goal in self.solved:
             return True
         self.check_time()
-        if isinstance(goal.target, Fact) and goal.signs.truth(goal.target):
-            self.solved[goal] = single(goal, "algebra", BITS)
-            return True
         target = goal.target if isinstance(goal.target, Fact) else FALSE
-        if len(target.term.top) > 60 and not is_algebraic(target.term):
-            return False
+        if target != FALSE and goal.signs.truth(target):
+            self.solved[goal] = single(goal, "algebra", ROUGH)
+            return True
         hard = tuple(known for known in goal.facts if not is_algebraic(known.term))
         for unused in dict.fromkeys((hard, ())):
             plan = Plan(goal)
             rest = plan.having(without=unused)
-            has_constants = any(
-                not a.kind in ("var", "abs")
-                and not a.args[:1] == ()
-                and not varying([a], a.kind)
-                or a.kind == "pi"
-                for t in rest.goal.terms
-                for a in t.all_atoms
-            )
-            for bits in (BITS, 120) if has_constants and effort > GLANCE else (BITS,):
-                if self._z3(
-                    rest.goal,
-                    bits,
-                    effort if unused == hard and is_algebraic(target.term) else min(effort, 4 * GLANCE),
-                ):
+            opaque = [term for term in rest.goal.terms if not is_algebraic(term)]
+            if sum(len(term.top) for term in opaque) > 80:
+                break
+            for bits in (ROUGH, FINE) if effort > GLANCE and _has_constants(rest.goal) else (ROUGH,):
+                if self._z3(rest.goal, bits, GLANCE if opaque else effort):
                     rest.by("algebra", bits)
                     self.solved[goal] = plan
                     return True
         return False
 
-    def prove(self, goal: Goal, freedom: float) -> bool:
-        """`freedom` is how far from the best move the search may stray, summed along a branch."""
+    def prove(self, goal: Goal, freedom: float, weight: float = inf) -> bool:
+        """`freedom` is how far the search may stray, summed along a branch; `weight` is that before the last move."""
         if goal in self.solved:
             return True
-        if goal in self._path or len(self._path) > MAX_DEPTH:
-            return False
-        if self._failed.get(goal, -1) >= freedom:
-            self.cut_short = True
+        if goal in self._path or len(self._path) > MAX_DEPTH or not is_plausible(goal):
             return False
         if self.evident(goal):
             return True
-        if not is_plausible(goal):
+        if self._failed.get(goal, -inf) >= freedom:
+            self.cut_short = True
             return False
         self._path.append(goal)
         try:
-            for cost, plan in self._plans_for(goal, freedom):
-                if all(self.prove(leaf, freedom - cost) for leaf in self._in_order(plan)):
-                    self.solved.setdefault(goal, plan)
+            for option in self._affordable(goal, freedom, weight):
+                leaves = sorted(dict.fromkeys(leaf.goal for leaf in option.plan.open()), key=_weight)
+                before = weight if option.is_tidying else _weight(goal)
+                if all(self.prove(leaf, freedom - option.cost, before) for leaf in leaves):
+                    self.solved.setdefault(goal, option.plan)
                     return True
         finally:
             self._path.pop()
         self._failed[goal] = freedom
         return goal in self.solved
 
-    def _in_order(self, plan: Plan) -> list[Goal]:
-        """The open goals, easiest first, so that a failing side condition costs little."""
-        leaves = dict.fromkeys(leaf.goal for leaf in plan.open())
-        return sorted(leaves, key=lambda goal: difficulty(goal.claim.term))
-
-    def _plans_for(self, goal: Goal, freedom: float) -> Iterator[tuple[float, Plan]]:
-        if goal not in self._plans:
-            self._plans[goal] = [], self._generate(goal)
-        known, more = self._plans[goal]
+    def _affordable(self, goal: Goal, freedom: float, weight: float) -> Iterator[Option]:
+        known, more = self._options.setdefault(goal, ([], self._generate(goal)))
+        growth = max(0, _weight(goal) - weight) / 6
         is_polynomial = is_algebraic(goal.claim.term) and goal.claim.op in SIGNS
         for index in count():
-            if index == len(known):
-                if known and known[-1][0] + 0.15 > freedom:
-                    self.cut_short = True
-                    break
-                try:
-                    item = next(more, None)
-                except TimeoutError:
-                    del self._plans[goal]
-                    raise
-                if item is None:
-                    break
-                known.append(item)
-            cost, plan = known[index]
-            if cost < 0:
-                yield 0, plan
+            if index == len(known) and not (known and known[-1].cost + growth + STEP > freedom):
+                known.extend(option for option in [next(more, None)] if option)
+            if index < len(known) and known[index].is_tidying:
+                yield known[index]
                 return
-            if is_polynomial and index == 0 and self.evident(goal, GLANCE * 10 * 3 ** int(freedom)):
+            if is_polynomial and index == 0 and self.evident(goal, int(GLANCE * 3 ** (1 + freedom))):
                 return
-            if cost <= freedom:
-                yield cost, plan
-            else:
-                self.cut_short = True
-                break
-        if is_polynomial and not known:
-            self.evident(goal, GLANCE * 10 * 3 ** int(freedom))
+            if index == len(known) or known[index].cost + growth > freedom:
+                self.cut_short |= bool(known) and known[-1].cost + growth + STEP > freedom
+                return
+            yield known[index]._replace(cost=known[index].cost + growth)
 
-    def _generate(self, goal: Goal) -> Iterator[tuple[float, Plan]]:
-        """Plans with their costs, which never fall; a negative cost marks the only plan."""
+    def _generate(self, goal: Goal) -> Iterator[Option]:
+        """Plans with their costs, which never fall."""
         if plan := tidy(goal, self.evident):
-            yield -1, plan
-            return
-        if not sample(goal).size:
+            yield Option(0, plan, True)
+        elif not sample(goal).size:
             with suppress(Invalid):
-                yield from ((STEP + rank / 2, plan) for rank, plan in enumerate(refutations(goal)))
-            return
-        if plan := factorised(goal, self.evident):
+                yield from (Option(STEP + rank / 2, plan) for rank, plan in enumerate(refutations(goal)))
+        elif plan := factorised(goal, self.evident):
             # A derivative often simplifies best as it stands, with its denominator.
             with suppress(Invalid):
-                yield from ((0, direct) for direct in differentiation.direct(goal))
-            yield -1, plan
-            return
+                yield from (Option(0, direct) for direct in differentiation.direct(goal))
+            yield Option(0, plan, True)
+        else:
+            yield from self._moves(goal)
+
+    def _moves(self, goal: Goal) -> Iterator[Option]:
         moves: list[Move] = []
         for family in self.families if goal.claim.op in (">", ">=") else [hypotheses.moves]:
             with suppress(Invalid):
@@ -180,10 +166,30 @@ class Search:
         for score, plans in sorted(moves, key=lambda move: move[0]):
             self.check_time()
             with suppress(Invalid):
-                for plan in plans():
+                for plan in map(self._guarded, plans()):
                     leaves = frozenset(leaf.goal for leaf in plan.open())
                     if leaves not in seen and goal not in leaves and all(map(is_plausible, leaves)):
                         seen.add(leaves)
-                        cost = max(cost, STEP + rank**0.7 / 2 + min(1.5, max(0, score - now + 1) / 4))
-                        yield cost, plan
-                        rank += 1
+                        price = rank**0.7 / 2 + (
+                            STEP + min(1.5, max(0, score - now + 1) / 4) if score > SURE else 0
+                        )
+                        cost = max(cost, price)
+                        yield Option(cost, plan)
+                        rank += 1 if score > SURE else 3
+
+    def _guarded(self, plan: Plan) -> Plan:
+        """The plan, or if a side condition fails just on a boundary, a split that sets that boundary aside."""
+        goal = plan.goal
+        for leaf in (leaf.goal for leaf in plan.open()):
+            term, op = leaf.claim
+            if leaf.facts == goal.facts and op in (">", "!=") and term != ZERO and is_plausible(leaf):
+                if touches_zero(leaf) or (is_algebraic(term) and len(term.top) < 8 and self._is_false(leaf)):
+                    return single(goal, "split", fact(term, "!="))
+        return plan
+
+    def _is_false(self, goal: Goal) -> bool:
+        return (
+            not self.evident(goal)
+            and self._spent.get((goal, ROUGH)) == inf
+            and all(map(is_algebraic, goal.terms))
+        )

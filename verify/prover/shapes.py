@@ -41,22 +41,35 @@ def coefficient(term: Term, atom: Atom) -> Term:
 @memoised
 def difficulty(term: Term) -> float:
     """A guess at the work left before only algebra remains."""
-    score = 0.0
-    for factor, n in term.factors[1]:
-        if n < 0 or n % 2 == 0 or (factor.atom and factor.atom.kind != "market"):
-            continue
-        score += 0.25 * log2(len(factor.top))
-        for atom in varying(factor.atoms, "log", "exp", "abs", "market"):
-            powers = factor.coefficients(atom)
-            inner = len(varying(atom.args[0].all_atoms, "log", "exp", "abs"))
-            if atom.kind == "abs":
-                score += 1 + (0 if is_algebraic(atom.args[0]) else 3 + difficulty(atom.args[0]))
-            elif atom.kind == "market":
-                score += 2 * int(atom.name)
-            else:
-                degree = max(int(c.top.total_degree()) for n, c in powers.items() if n)
-                score += 2 + 0.5 * min(degree, 4) + len(powers) - 2 + 0.5 * inner
-                score += 1.5 * max(0, len(atom.args[0].top) - 2) if inner else 0
+    hard = (f for f, n in term.factors[1] if n > 0 and n % 2 and not (f.atom and f.atom.kind != "market"))
+    return sum(map(_polynomial_difficulty, hard))
+
+
+@memoised
+def _polynomial_difficulty(polynomial: Term) -> float:
+    score = 0.25 * log2(len(polynomial.top))
+    logs = varying(polynomial.atoms, "log")
+    if grouped := log_groups(polynomial, logs):
+        groups, rest = grouped
+        if len(groups) == 1 and groups[0].coefficient.is_constant and rest.is_constant:
+            score += 0.5  # one exponential of both sides removes it
+        else:
+            score += sum(1.7 + 0.5 * min(4, int(group.coefficient.top.total_degree())) for group in groups)
+    else:
+        score += sum(1.5 + max(polynomial.coefficients(atom)) for atom in logs)
+    for atom in varying(polynomial.atoms, "log", "exp", "abs", "market"):
+        u, powers = atom.args[0], polynomial.coefficients(atom)
+        inner = len(varying(u.all_atoms, "log", "exp", "abs"))
+        if atom.kind == "abs":
+            score += 1 if is_algebraic(u) else 4 + difficulty(u)
+        elif atom.kind == "market":
+            score += 2 * int(atom.name)
+        elif atom.kind == "exp":
+            degree = max(int(c.top.total_degree()) for n, c in powers.items() if n)
+            score += len(powers) + 0.5 * min(degree, 4) + 0.5 * inner
+        else:
+            is_mixed = len({scale > 0 for scale, _ in u.monomials}) > 1
+            score += 0.3 + 0.5 * inner + (max(0, len(u.top) - 2) * (2.5 if is_mixed else 1) if inner else 0)
     return score
 
 

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import permutations
 from math import ceil, floor
 
-from verify.kernel.calculus import exp, substitute
+from verify.kernel.calculus import substitute
 from verify.kernel.enclosure import numeric_bounds
 from verify.kernel.goals import FALSE, SIGNS, Fact, Goal, fact
-from verify.kernel.terms import ONE, ZERO, Invalid, Term, product, variable
+from verify.kernel.terms import ZERO, Invalid, Term, product, variable
 from verify.prover.plans import Plan, single
 from verify.prover.sampling import equalities, is_plausible, sample
-from verify.prover.shapes import difficulty, is_algebraic, is_bound, linear_root, names_in, roots, varying
+from verify.prover.shapes import difficulty, is_algebraic, is_bound, linear_root, roots, varying
 
 Check = Callable[[Goal], bool]  # whether algebra shows a goal at once
 
@@ -22,10 +21,10 @@ def tidy(goal: Goal, evident: Check) -> Plan | None:
     for step in (
         _inequalities,
         _equality,
+        _simpler_fact,
         _absolute_value,
         _idle_variable,
         _whole_bound,
-        _simpler_fact,
         _redundant_fact,
     ):
         with suppress(Invalid):
@@ -141,6 +140,10 @@ def _simpler_fact(goal: Goal, evident: Check) -> Plan | None:
     """Strip a fact of the factors whose sign the other facts fix."""
     for known in goal.facts:
         factors = known.term.factors[1]
+        if known.op == "!=" and (side := goal.signs.side(known.term)):
+            plan = Plan(goal)
+            plan.having(fact(side * known.term, ">"), without=(known,))
+            return plan
         if known.op in (">", ">=", "!=") and [n for _, n in factors] not in ([], [1]):
             others = Goal.of(set(goal.facts) - {known}, FALSE, goal.densities)
             signs = [

@@ -14,10 +14,10 @@ from verify.kernel.certificate import Checked, Proof, check
 from verify.kernel.goals import Goal, Unread
 from verify.kernel.markets import Undefined
 from verify.kernel.meaning import Reader
-from verify.kernel.terms import Invalid, Term
+from verify.kernel.terms import Invalid
 from verify.language import exact_value, to_text
 from verify.language.claim import Claim
-from verify.language.tree import Call, Expr, Relation, Var, call, num, walk
+from verify.language.tree import Call, Expr, Relation, call, num, walk
 from verify.prover.narration import Narrator, described
 from verify.prover.sides import decimals, side_by_side
 from verify.results import ProofLine, Result

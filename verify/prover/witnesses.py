@@ -13,9 +13,9 @@ import numpy as np
 from flint import ctx
 
 from verify.kernel.algebra import Algebra, Problem
-from verify.kernel.balls import ball, evaluate
+from verify.kernel.balls import evaluate
 from verify.kernel.calculus import substitute, without_abs
-from verify.kernel.goals import SIGNS, Fact, Goal, Signs, Unread
+from verify.kernel.goals import SIGNS, Goal, Signs
 from verify.kernel.markets import Undefined
 from verify.kernel.meaning import Reader
 from verify.kernel.terms import ONE, ZERO, Invalid, Term
