@@ -1,0 +1,88 @@
+"""Points and measurements in words, and the outcome for one inequality."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from verify.engines.conjectures.estimates import Array, Estimate
+from verify.engines.conjectures.formulas import Point
+from verify.results import Slice, Verdict
+
+Z95 = 2.13  # Student's t for 16 groups of runs
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`point` is the witness or the closest call. Among equal verdicts the highest `closeness` is shown."""
+
+    verdict: Verdict
+    reason: str
+    point: Point | None = None
+    sides: tuple[str, str] | None = None
+    slice: Slice | None = None
+    closeness: float = -math.inf
+    evidence: Mapping[str, Any] = field(default_factory=dict)
+
+
+def figure(x: float, digits: int = 13) -> str:
+    text = (
+        f"{x:.{digits}g}" if abs(x) < 1e6 or x % 10 ** int(math.log10(min(abs(x), 1e300)) - 2) else f"{x:.2e}"
+    )
+    mantissa, _, exponent = text.partition("e")
+    if not exponent:
+        return text
+    return f"{mantissa.rstrip('0').rstrip('.') if '.' in mantissa else mantissa}e{int(exponent)}"
+
+
+def place(point: Point) -> str:
+    """` at v = 0.2, T = 4`, or nothing if there is no variable."""
+    values = ", ".join(
+        f"{name} = {figure(value)}" for name, value in point.items() if name and not np.ndim(value)
+    )
+    return f" at {values}" if values else ""
+
+
+def measured(estimate: Estimate, digits: int = 6) -> str:
+    """One value, with its 95% error unless that is only rounding."""
+    value, error = float(estimate.value), float(estimate.error(Z95))
+    if not (math.isfinite(value) and error > abs(value) / 10**digits):
+        return figure(value, digits)
+    shown = 2 + math.floor(math.log10(abs(value) / error)) if abs(value) > error else 1
+    return f"{figure(value, max(shown, len(str(int(abs(value)))) if abs(value) < 1e6 else 1))} ± {figure(float(f'{error:.2g}'))}"
+
+
+def extent(points: Iterable[Point], spans: Mapping[str, tuple[float, float]]) -> str:
+    """Where a search looked: `at 40 points with v from 0.05 to 0.95, for T from 1 to 1e12`."""
+    distinct = {tuple(point.items()) for point in points}
+    names = [name for name, _ in min(distinct, default=())]
+    columns = {name: [dict(point)[name] for point in distinct] for name in names}
+
+    def ranges(ends: Mapping[str, tuple[float, float]]) -> str:
+        return ", ".join(
+            f"{name} = {figure(low)}" if low == high else f"{name} from {figure(low)} to {figure(high)}"
+            for name, (low, high) in ends.items()
+        )
+
+    searched = ranges({name: (min(column), max(column)) for name, column in columns.items()})
+    count = f"{len(distinct)} points with " if len(distinct) > 1 else ""
+    return (
+        ", ".join(filter(None, [searched and f"at {count}{searched}", spans and f"for {ranges(spans)}"]))
+        or "at its one point"
+    )
+
+
+def slice_of(variable: str, x: Array, left: Array, right: Array, at: float) -> Slice | None:
+    """At most some 200 points of both sides, the marked one among them."""
+    _, spaced = np.unique(np.round(16 * np.log10(np.maximum(x, 1e-300))), return_index=True)
+    keep = np.isin(np.arange(len(x)), spaced) | (len(x) <= 200) | (x == at) | (x == x.max(initial=0))
+    keep &= np.isfinite(left) & np.isfinite(right)
+    if keep.sum() < 2:
+        return None
+    x, left, right = x[keep], left[keep], right[keep]
+    is_wide = bool(x.min() > 0 and x.max() > 200 * x.min())
+    return Slice(variable, tuple(x.tolist()), tuple(left.tolist()), tuple(right.tolist()), at, is_wide)

@@ -1,0 +1,81 @@
+"""`sup(g, v)`: the largest value over the allowed v, found afresh for each time."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from verify.auction.parameters import LimitError
+from verify.engines.conjectures.estimates import Array, Estimate, stacked
+from verify.engines.conjectures.formulas import Point
+from verify.engines.conjectures.runs import Effort
+from verify.language.tree import Expr
+
+if TYPE_CHECKING:
+    from verify.engines.conjectures.bench import Bench
+
+_GRID = np.interp(np.arange(19), (0, 6, 12, 18), (0, 1 / 6, 5 / 6, 1))
+_FOLLOWED = 5
+_CLOSE_ENOUGH = 0.005
+
+
+def supremum(bench: Bench, body: Expr, name: str, point: Point, effort: Effort) -> Estimate:
+    """The value at the best v found. What a finer search could still add counts as an error upward.
+
+    Above the lowest effort, the best v is chosen on other random numbers than those that measure it.
+    """
+
+    def look(u: float, effort: Effort) -> Estimate:
+        at = bench.space.point([name], (u,), point)
+        try:
+            estimate = Estimate.of(-np.inf) if at is None else bench.evaluate(body, at, effort)
+        except LimitError:
+            return Estimate.of(-np.inf)
+        allowed = np.asarray(at is not None and bench.space.allows(at))
+        return Estimate(np.where(allowed[..., None], estimate.rows, -np.inf), estimate.below, estimate.above)
+
+    pilot = bench.fresh(effort.level // 3) if effort.level else effort
+    marks = [u for (u,) in bench.space.landmarks([name], bench.question.landmarks)]
+    looks = {float(u): look(u, pilot) for u in (*_GRID, *marks)}
+    for rounds_left in range(7 + effort.level, -1, -1):
+        grid = sorted(looks)
+        table = stacked([looks[u] for u in grid])
+        best, gain = _peaks(table.value)
+        peak = _chosen(table, best)
+        wanted = _CLOSE_ENOUGH * np.abs(peak.value) / 2**effort.level + peak.noise
+        followed = _spread(best.size)
+        unsure = np.unique(best.ravel()[followed][(gain > wanted).ravel()[followed]])
+        new = {(grid[i] + grid[j]) / 2 for i in unsure for j in (i - 1, i + 1) if 0 <= j < len(grid)}
+        if not new or not rounds_left:
+            break
+        looks |= {u: look(u, pilot) for u in sorted(new)}
+    if effort.level:
+        finalists = np.unique(best.ravel()[followed])
+        gain = gain + peak.value - table.value[finalists].max(axis=0) + 2 * peak.noise
+        table = stacked([look(grid[i], effort) for i in finalists])
+        peak = _chosen(table, table.value.argmax(axis=0))
+    return Estimate(
+        np.where(peak.rows == -np.inf, np.nan, peak.rows), peak.below, peak.above + np.nan_to_num(gain)
+    )
+
+
+def _spread(size: int) -> list[int]:
+    """A few evenly spaced indices, the last among them."""
+    return sorted({round(index) for index in np.linspace(0, size - 1, _FOLLOWED)})
+
+
+def _chosen(table: Estimate, best: Array) -> Estimate:
+    return table[(best, *np.indices(best.shape, sparse=True))]
+
+
+def _peaks(values: Array) -> tuple[Array, Array]:
+    """The best row for each time, and how much higher the peak between its neighbours may be."""
+    best = np.asarray(values.argmax(axis=0))
+    top = values.max(axis=0)
+    neighbours = [
+        np.take_along_axis(values, np.clip(best + step, 0, len(values) - 1)[None], 0)[0] for step in (-1, 1)
+    ]
+    drops = np.nan_to_num(top - np.array(neighbours), posinf=0.0)
+    # A ramp that ends in a cliff gains up to the smaller drop, and a parabola an eighth of the larger.
+    return best, np.maximum(drops.min(axis=0), drops.max(axis=0) / 8)
