@@ -31,11 +31,14 @@ class _Worker:
         assert self.process.stdin and self.process.stdout
         self.requests, self.replies = self.process.stdin, self.process.stdout
 
-    def stop(self) -> None:
+    def stop(self, patience: float = 0) -> None:
+        """Hang up, so that the worker ends its children itself; after `patience` seconds, kill them all."""
+        self.disconnect()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(patience)
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
-        self.disconnect()
 
     def disconnect(self) -> None:
         self.replies.close()
@@ -95,7 +98,7 @@ def run(tasks: Sequence[Task], workers: int = 1, progress: Progress | None = Non
         except (EOFError, BrokenPipeError, pickle.UnpicklingError) as error:
             raise InternalError("The worker process died.") from error
     except BaseException:
-        worker.stop()
+        worker.stop(patience=0.2)
         raise
     _idle.append(worker)
     if progress:

@@ -38,6 +38,7 @@ class _Child:
 def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a stray print must not reach the replies, nor the caller's JSON
+    sys.set_int_max_str_digits(0)  # every task has a time limit instead
     try:
         while True:
             tasks, workers = pickle.load(sys.stdin.buffer)
@@ -74,6 +75,9 @@ def _run_all(tasks: list[Task], workers: int, replies: IO[bytes]) -> Iterator[tu
             soonest = min(child.deadline for child in running.values())
             ready = {key.fd for key, _ in selector.select(soonest - time.monotonic())}
             if 0 in ready:
+                for child in running.values():
+                    os.kill(child.pid, signal.SIGKILL)
+                    os.waitpid(child.pid, 0)
                 raise EOFError
             for pipe, child in list(running.items()):
                 if pipe in ready and (chunk := os.read(pipe, 1 << 20)):
@@ -100,30 +104,33 @@ def _start(index: int, task: Task, replies: IO[bytes]) -> tuple[int, _Child]:
 
 
 def _perform(task: Task) -> bytes:
-    loaded = set(sys.modules)
+    """The outcome, and the modules that the task had to import."""
+    loaded, started = set(sys.modules), time.monotonic()
     try:
         value = pkgutil.resolve_name(task.function)(*task.args)
-        return pickle.dumps(("done", value, [name for name in sys.modules if name not in loaded]))
+        imported = [name for name in sys.modules if name not in loaded]
+        return pickle.dumps((Outcome("done", value, time.monotonic() - started), imported))
     except InputError as error:
-        return pickle.dumps(("refused", str(error), []))
+        outcome = Outcome("refused", str(error), time.monotonic() - started)
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         where = f"{os.path.basename(place.filename)}, line {place.lineno}"
-        return pickle.dumps(("fault", f"{type(error).__name__}: {error} ({where})", []))
+        outcome = Outcome("fault", f"{type(error).__name__}: {error} ({where})", time.monotonic() - started)
+    return pickle.dumps((outcome, []))
 
 
 def _finish(child: _Child, in_time: bool) -> Iterator[tuple[int, Outcome]]:
     seconds = time.monotonic() - child.started
     try:
-        kind, value, imported = pickle.loads(child.received)
-    except (EOFError, pickle.UnpicklingError):
+        outcome, imported = pickle.loads(child.received)
+    except Exception:  # no reply, or a part of one
         if not in_time:
             os.kill(child.pid, signal.SIGKILL)
         code = os.waitstatus_to_exitcode(os.waitpid(child.pid, 0)[1])
         cause = signal.strsignal(-code) if code < 0 else "it exited"
         yield child.index, Outcome("fault" if in_time else "timeout", f"the process died: {cause}", seconds)
         return
-    yield child.index, Outcome(kind, value, seconds)
+    yield child.index, outcome
     os.waitpid(child.pid, 0)
     # What one task had to import, the next ones find loaded.
     for name in imported:

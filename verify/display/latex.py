@@ -23,10 +23,10 @@ _ESCAPES = str.maketrans(
         "]": "{]}",
         "±": r"$\pm$",
         "≤": r"$\le$",
+        "√": r"$\surd$",
         "≥": r"$\ge$",
     }
 )
-_LONG_FORMULA = 120
 
 
 def escaped(text: str) -> str:
@@ -50,15 +50,12 @@ def verdict_formula(result: Result) -> str:
 
 
 def _sentence(line: ProofLine) -> str:
-    def piece(formula: str) -> str:
-        return f"${formula}$" if len(formula) < _LONG_FORMULA else rf"\(\displaystyle {formula}\)"
+    return "".join(escaped(part) if isinstance(part, str) else f"${to_latex(part)}$" for part in line.parts)
 
-    text = "".join(escaped(part) if isinstance(part, str) else piece(to_latex(part)) for part in line.parts)
-    return (
-        rf"\par\noindent\hangindent={line.depth}em\hspace*{{{line.depth}em}}{text}"
-        if line.depth
-        else rf"\par {text}"
-    )
+
+def _paragraph(line: ProofLine) -> str:
+    indent = rf"\hangindent={line.depth}em\hspace*{{{line.depth}em}}" if line.depth else " "
+    return rf"\par\noindent{indent}{_sentence(line)}"
 
 
 def _statement(claim: Claim) -> list[str]:
@@ -72,10 +69,10 @@ def _statement(claim: Claim) -> list[str]:
 
 def result_latex(result: Result) -> str:
     lines = _statement(result.claim)
-    steps = [_sentence(line) for line in result.proof]
+    steps = [_paragraph(line) for line in result.proof]
     if result.verdict == "proved":
-        first, *rest = steps or [escaped(result.reason)]
-        return "\n".join([*lines, r"\begin{proof}", first.removeprefix(r"\par "), *rest, r"\end{proof}"])
+        first = _sentence(result.proof[0]) if steps else escaped(result.reason)
+        return "\n".join([*lines, r"\begin{proof}", first, *steps[1:], r"\end{proof}"])
     lines.append(rf"\noindent\textbf{{{result.verdict.capitalize()}.}} {escaped(result.reason)}")
     for label, text in findings(result).items():
         if label != "reason":

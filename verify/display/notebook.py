@@ -13,7 +13,7 @@ from verify.language.tree import Relation, Var
 from verify.results import ProofLine, Result, Sharpened
 
 _COLOURS = {"proved": "#1a7f37", "supported": "#0969da", "refuted": "#cf222e", "contradicted": "#cf222e"}
-_CELL = '<td style="text-align:left;vertical-align:top">{}</td>'
+_CELL = '<td style="text-align:left;vertical-align:baseline;padding:0.2em 0.6em">{}</td>'
 
 
 def plain(text: str) -> str:
@@ -26,7 +26,9 @@ def _math(latex: str) -> str:
 
 
 def _verdict(result: Result) -> str:
-    return f'<b style="color:{_COLOURS.get(result.verdict, "#9a6700")}">{result.verdict}</b>'
+    return (
+        f'<b style="white-space:nowrap;color:{_COLOURS.get(result.verdict, "#9a6700")}">{result.verdict}</b>'
+    )
 
 
 def _table(rows: Sequence[Sequence[str]]) -> str:

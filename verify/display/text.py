@@ -29,11 +29,12 @@ def witness_text(result: Result) -> str:
 
 def findings(result: Result) -> dict[str, str]:
     """What was found, as labelled pieces of plain text."""
+    sides = result.sides if result.sides and not all(side in result.reason for side in result.sides) else None
     rows = {
         "reason": result.reason,
         "witness": witness_text(result),
         "density": result.density,
-        "sides": result.sides and "left {}, right {}".format(*result.sides),
+        "sides": sides and "left {}, right {}".format(*sides),
         "expected": result.claim.expect if result.as_expected is False else None,
     }
     return {label: text for label, text in rows.items() if text}

@@ -19,17 +19,23 @@ from verify.language.statements import parse_claim
 _FILE_KEYS = ("claim", "title", "about")
 _TEXT_KEYS = ("name", "statement", "market", "values", "policy", "expect", "source", "note")
 _CLAIM_KEYS = (*_TEXT_KEYS, "assume", "let", "using", "timeout", "labels", "witness")
+_TITLE = re.compile(r"\A[^=<>≤≥\[\\]*\n")
+_SYNTAX_HINTS = {
+    "\\": r"Put LaTeX in single quotes, as in '\frac{1}{2}'.",
+    "“": "Use straight quotes.",
+    "\xa0": "The line holds a no-break space: retype its spaces.",
+}
 _MAX_SECONDS = 1_000_000
 
 
 def read_text(path: str | os.PathLike[str]) -> str:
     """The text of a claim file or a certificate."""
     try:
-        with open(path, "rb") as file:
+        with open(path, encoding="utf-8-sig") as file:
             content = file.read(MAX_FILE_BYTES + 1)
         if len(content) > MAX_FILE_BYTES:
             raise InputError(f"{path} is too large: the limit is {MAX_FILE_BYTES // 10**6} MB.")
-        return content.decode("utf-8-sig")
+        return content
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -63,16 +69,12 @@ def load_claims(path: str | os.PathLike[str]) -> list[Claim]:
 
 
 def _tables(text: str) -> list[dict[str, Any]]:
+    # Plain words above the first claim are a title.
+    text = _TITLE.sub(lambda title: "\n" * title[0].count("\n"), text)
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        hint = (
-            " Put LaTeX in single quotes, as in '\\frac{1}{2}'."
-            if "\\" in str(error) or "hex" in str(error)
-            else ""
-        )
-        hint = " Use straight quotes." if not hint and "“" in text else hint
-        raise InputError(f"This is not valid TOML: {error}.{hint}") from None
+        raise _syntax_error(text, str(error)) from None
     if any(key.lower() == "statement" for key in document):
         raise InputError("Put the line [[claim]] above each claim.")
     tables = _known_keys(document, _FILE_KEYS).get("claim")
@@ -80,6 +82,16 @@ def _tables(text: str) -> list[dict[str, Any]]:
     if not tables or not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise InputError("The file holds no claim. Each starts with the line [[claim]].")
     return tables
+
+
+def _syntax_error(text: str, cause: str) -> InputError:
+    message = f"This is not valid TOML: {cause}."
+    place = re.search(r"line (\d+), column (\d+)", cause)
+    if not place:
+        return InputError(message)
+    line, column = text.split("\n")[int(place[1]) - 1], int(place[2])
+    hints = [hint for sign, hint in _SYNTAX_HINTS.items() if sign in line]
+    return error_at(line, column - 1, column, " ".join([message, *hints[:1]]))
 
 
 def _known_keys(table: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:

@@ -87,8 +87,10 @@ class _LawReader(Reader):
             items = [part for item in items for part in self.items(item)]
         if len(items) == 1 and kind(items[0]) == "sum" and "-" not in parts(items[0])[1::2]:
             items = parts(items[0])[::2]
-        is_law = [_law_name(item) is not None for item in items]
-        if len(items) % 2 == 0 and all(a != b for a, b in zip(is_law[::2], is_law[1::2], strict=True)):
+        is_law = [_law_name((parts(item) or [item])[-1]) or _law_name(item) for item in items]
+        if len(items) % 2 == 0 and all(
+            bool(a) != bool(b) for a, b in zip(is_law[::2], is_law[1::2], strict=True)
+        ):
             return [self._pair(a, b) for a, b in zip(items[::2], items[1::2], strict=True)]
         return [self._scaled(item) for item in items]
 

@@ -186,10 +186,12 @@ class _Lexer:
 
     def read_bar(self, size: str) -> None:
         inner = self.brackets[-1] if self.brackets else None
+        after_letter = bool(self.tokens) and self.tokens[-1].value in tuple("FfOoRN")  # |F| is no call
+        closes = (self.after_operand or after_letter) and not size.endswith(("left", "l"))
         if inner and inner.after == "kl" and self.after_operand and self.text.startswith("|", self.place):
             self.place += 1
             self.emit("SEPARATOR", ",")
-        elif inner and inner.token.value == "|" and self.after_operand and not size.endswith(("left", "l")):
+        elif inner and inner.token.value == "|" and closes:
             self.emit("CLOSE", "|")
         else:
             self.emit("OPEN", "|")

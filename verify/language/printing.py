@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from fractions import Fraction
 
 from verify.language.functions import GREEK_NAMES, is_letter, split_name
@@ -51,13 +53,17 @@ def _decimal(value: Fraction) -> tuple[str, int] | None:
     if rest != 1:
         return None
     places = max(twos, fives)
-    digits = str(value.numerator * 10**places // value.denominator)
+    digits = f"{Decimal(value.numerator * 10**places // value.denominator):f}"  # str() stops at 4,300 digits
     significant = digits.rstrip("0")
     power = len(digits) - places - 1
     if significant and (power < -5 or len(digits) - len(significant) > 5):
         return f"{significant[0]}.{significant[1:]}".rstrip("."), power
     digits = digits.rjust(places + 1, "0")
     return (f"{digits[:-places]}.{digits[-places:]}" if places else digits), 0
+
+
+def _fraction_length(value: Fraction) -> float:
+    return math.log10(value.numerator * value.denominator) + 2
 
 
 class _Text:
@@ -96,7 +102,9 @@ class _Text:
                 positive = self.bound(Num(-value))
                 return f"-{positive[0]}", min(SIGNED, positive[1])
             case Num(value):
-                if (decimal := _decimal(value)) and len(decimal[0]) <= len(str(value)) + 12:
+                if (decimal := _decimal(value)) and (
+                    value.denominator == 1 or len(decimal[0]) <= _fraction_length(value) + 12
+                ):
                     return self.scientific(*decimal) if decimal[1] else (decimal[0], ATOM)
                 return self.quotient(num(value.numerator), num(value.denominator))
             case Var(name):
@@ -184,6 +192,8 @@ class _Typeset(_Text):
         return f" {self.times} " if second[0].isdigit() or after_number or looks_called else " "
 
     def quotient(self, left: Expr, right: Expr) -> tuple[str, int]:
+        if isinstance(left, Call) and left.name == "neg":
+            return self.negation(call("/", left.args[0], right))
         return self.templates["/"].format(self.show(left), self.show(right)), POWER
 
     def power(self, base: Expr, exponent: Expr) -> tuple[str, int]:

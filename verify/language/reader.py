@@ -150,7 +150,7 @@ class Reader:
         if kind(last) == "head":
             raise self.error(last, f"Write {left}(x) for the function, or {left}*{right} for a product.")
         is_number = kind(following) == "NUMBER" or kind(last) == "NUMBER" == kind(_base(following))
-        if is_number or (last in ("0", "1") and not touching):
+        if is_number:
             raise self.error(
                 first, f"An operator or a comma is missing between {left} and {right}.", following
             )

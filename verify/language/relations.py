@@ -136,6 +136,8 @@ class RelationReader(Reader):
         for node in itertools.chain(*operands[1:-1]):
             if kind(node) == "extreme":
                 raise self.error(node, "This is ambiguous. Write `and` between relations, or min(a, b).")
+            if kind(node) == "product" and self.quote(node)[:2] in ("0 ", "1 "):  # x > 0 y > 0
+                raise self.error(node, "A comma or an operator is missing here.")
         if math.prod(map(len, operands)) > _MAX_LISTED:
             raise self.error(operands[0][0], f"This list is too long: the limit is {_MAX_LISTED}.")
         on = self._support(operands.pop()[0]) if operators[-1] == "on" else None

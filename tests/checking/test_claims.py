@@ -1,0 +1,33 @@
+import dataclasses
+
+from verify.checking import check_claims, claims
+from verify.checking.tasks import Task
+from verify.language import parse_claim
+from verify.results import exit_status
+
+
+def test_a_stuck_claim_is_unknown_and_a_crash_is_a_fault(monkeypatch):
+    broken = {"stuck": Task("math:factorial", (10**9,), 0.1), "crash": Task("os:_exit", (1,), 30)}
+    usual = claims._check_task
+    monkeypatch.setattr(
+        claims, "_check_task", lambda claim, limit: broken.get(claim.name) or usual(claim, limit)
+    )
+    results = check_claims([parse_claim("x^2 >= 0", name=name) for name in ("stuck", "crash", "fine")])
+    assert [(r.verdict, r.status) for r in results] == [("unknown", 3), ("unknown", 4), ("proved", 0)]
+    assert "time limit" in results[0].reason
+    assert exit_status(results) == 4
+
+
+def test_results_do_not_depend_on_order_or_workers():
+    batch = [parse_claim(text) for text in ("exp(x) >= 1 + x", "x^2 + y^2 >= 3*x*y", "x/x >= 1")]
+
+    def outcomes(claims, workers):
+        return [dataclasses.replace(result, seconds=0) for result in check_claims(claims, workers=workers)]
+
+    assert outcomes(batch, 1) == outcomes(batch[::-1], 2)[::-1]
+
+
+def test_progress_counts_up_to_the_total():
+    calls = []
+    check_claims([parse_claim("1 > 0")] * 2, progress=lambda *counts: calls.append(counts))
+    assert calls == [(0, 2), (1, 2), (2, 2)]

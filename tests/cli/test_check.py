@@ -1,0 +1,119 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from verify.cli import main
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        status = main(words)
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def write_claims(path, *claims):
+    tables = (
+        "[[claim]]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in claim.items()) for claim in claims
+    )
+    path.write_text("".join(tables))
+
+
+def test_the_claim_is_echoed_as_understood(run):
+    status, out, _ = run("check", "β(v−b)² ≥ 0", "--assume", "β > 0")
+    assert status == 0
+    assert out.split("\n")[0].split(maxsplit=1) == ["proved", "beta*(v - b)^2 >= 0"]
+    assert "beta > 0" in out
+
+
+def test_arguments_may_start_with_a_minus_sign(run):
+    status, out, _ = run("check", "--assume", "-1<=h<=1", "-h^2>=-1", "--json")
+    (result,) = json.loads(out)
+    assert (status, result["statement"], result["assume"]) == (0, "-h^2 >= -1", ["-1 <= h <= 1"])
+
+
+def test_json_holds_the_witness(run):
+    status, out, _ = run("check", "x^2 > 0", "--json")
+    (result,) = json.loads(out)
+    assert (status, result["verdict"], result["witness"]) == (1, "refuted", {"x": "0"})
+    assert {"name", "statement", "reason", "seconds"} <= result.keys()
+
+
+@pytest.mark.parametrize(
+    ("claims", "status"),
+    [
+        ([("1 > 0", None), ("1 < 0", "refuted")], 0),
+        ([("1 > 0", "refuted")], 1),
+        ([("1 > 0", None), ("1 < 0", None)], 1),
+        ([("1 < 0", None), ("1/x > 0", None)], 2),
+    ],
+)
+def test_exit_status_of_a_file(run, tmp_path, claims, status):
+    tables = [{"statement": text} | ({"expect": expect} if expect else {}) for text, expect in claims]
+    write_claims(tmp_path / "claims.toml", *tables)
+    assert run("check", "claims.toml", "--workers", "2")[0] == status
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["check", "1/2x > 0", "--json"], "ambiguous"),
+        (["check", "missing.toml"], "Cannot read missing.toml"),
+        (["check", "x", ">", "0"], "in quotes"),
+        (["check", "x > 0", "--timeout", "-1"], "timeout"),
+        (["check", "x > 0", "--certificate", "no/folder.json"], "Cannot write"),
+        (["check", "a.toml", "--assume", "x > 0"], "claim file"),
+        (["sharpen", "x > 0", "--constant", "c"], "not among"),
+        (["chek"], "Did you mean check?"),
+    ],
+)
+def test_bad_input_exits_2_with_a_message(run, words, cause):
+    status, out, err = run(*words)
+    assert (status, out) == (2, "")
+    assert cause in err
+
+
+def test_a_crash_exits_4(run, monkeypatch):
+    monkeypatch.setattr("verify.checking.check_claim", lambda *args: 1 / 0)
+    status, out, err = run("check", "x > 0")
+    assert (status, out) == (4, "")
+    assert "internal fault" in err
+
+
+def test_certificates_of_a_file_replay(run, tmp_path):
+    write_claims(tmp_path / "a.toml", {"statement": "exp(x) >= 1 + x"}, {"statement": "x^2 >= x"})
+    run("check", "a.toml", "--certificate", "both.json")
+    status, out, _ = run("replay", "both.json", "--json")
+    assert (status, [result["verdict"] for result in json.loads(out)]) == (1, ["proved", "refuted"])
+
+
+def test_a_forged_certificate_is_bad_input(run, tmp_path):
+    run("check", "exp(x) >= 1 + x", "--certificate", "proof.json")
+    path = tmp_path / "proof.json"
+    path.write_text(path.read_text().replace("exp(x) >= 1 + x", "exp(x) >= 2 + x"))
+    assert run("replay", "proof.json")[:2] == (2, "")
+
+
+def test_sharpen_brackets_the_constant(run):
+    status, out, _ = run("sharpen", "x^2 + 1 >= c x", "--constant", "c", "--assume", "x > 0", "--json")
+    assert (status, json.loads(out)["proved"]) == (0, "2")
+
+
+def test_markup_stays_text_in_the_terminal(run, tmp_path):
+    write_claims(tmp_path / "a.toml", {"statement": "1 > 0", "name": "[red]a\x1b[2J", "note": "b\u202e\r"})
+    out = run("check", "a.toml")[1]
+    assert r"[red]a\x1b[2J" in out
+    assert out.replace("\n", "").isprintable()
+
+
+def test_help_loads_nothing_heavy():
+    script = "import sys; from verify.cli import main; main(['--help']); print(*sys.modules)"
+    out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert "sharpen" in out
+    assert not {"lark", "numpy", "sympy", "rich", "z3", "mpmath"} & set(out.split())
