@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from verify.engines.run import expected_regret
 
+from verify.auction import empirical
+from verify.engines.run import expected_regret
 from verify.errors import InputError
 from verify.report import write_regret_report
 from verify.report.notebook import regret_html
@@ -80,12 +81,10 @@ def test_a_plot_is_saved_by_its_suffix(tmp_path):
 
 
 def test_the_report_keeps_seeds_and_shows_a_file_name_as_text(tmp_path):
-    from verify.auction import empirical
-
-    market = empirical(np.array([0.1, 0.4]), name=r"$\bad{$ <b>.csv")
+    market = empirical(np.array([0.1, 0.4]), name=r"$\bad{$ <u>.csv")
     results = [run(market=market), run(horizon=2000, engine="rounds", runs=64, seed=7)]
     page = (write_regret_report(results, tmp_path) / "report.html").read_text(encoding="utf-8")
-    assert "<b>" not in page + regret_html(results[0])
+    assert "<u>" not in page + regret_html(results[0])
     assert "no density" in page and "seed 7" in page
     stored = json.loads((tmp_path / "results.json").read_text())["regret"]
     assert (stored[1]["seed"], stored[1]["regret"]) == (7, results[1].regret)

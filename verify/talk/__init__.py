@@ -1,0 +1,50 @@
+"""`verify paper`: check the talk's claims, repeat its experiments, and write the report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from verify.results import Results
+
+Progress = Callable[[int, int, str], None]
+
+
+@dataclass(frozen=True)
+class Paper:
+    """The verdict on each of the talk's claims, and the folder that holds the report."""
+
+    claims: Results
+    directory: Path
+
+
+def paper(
+    out: str | Path = "reports",
+    *,
+    timeout: float | str = 60,
+    workers: int | str | None = None,
+    seed: int | str = 0,
+    progress: Progress | None = None,
+) -> Paper:
+    """Write report.html, report.pdf and results.json in `out`.
+
+    `timeout` is in seconds per claim, and `seed` seeds the figures. `progress(done, total, stage)` is called
+    as the work goes on.
+    """
+    from verify.checking.pool import cores
+    from verify.language import integer
+    from verify.language.files import time_limit
+    from verify.report.files import require_writable
+    from verify.talk.findings import investigate
+    from verify.talk.writing import write_report
+
+    options = (
+        time_limit(timeout),
+        cores() if workers is None else integer(workers, "workers", least=1),
+        integer(seed, "seed", least=0),
+    )
+    directory = require_writable(out)
+    findings = investigate(*options, progress or (lambda done, total, stage: None))
+    write_report(findings, directory)
+    return Paper(Results(findings.claims.values()), directory)

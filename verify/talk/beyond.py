@@ -1,0 +1,209 @@
+"""Measurements that the talk does not make."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from verify.language import evaluate, parse_expression
+from verify.report.document import Block, Heading, Link, Math, Paragraph, Picture, Styled, Table, Text, prose
+from verify.report.formulas import figure, formula, growth, measured, rounds
+from verify.report.plots import PALETTE, band, legend, svg
+from verify.talk import experiments
+from verify.talk.experiments import EVERY, LONGEST, PLUS, WORST_HORIZONS, Bidder, Run
+from verify.talk.findings import Findings
+
+ORDERS = (
+    "log(T)",
+    "log(T)^2",
+    "T^(1/3)*log(T)^(2/3)",
+    "T^(1/3)*log(T)",
+    "T^(1/3)*log(T)^2",
+    "sqrt(T)*log(T)",
+    "T",
+)
+STATED_ORDERS = {
+    experiments.UCBID: "sqrt(T)*log(T)",
+    experiments.KLUCBID: "log(T)^2",
+    experiments.BERNSTEIN: "T^(1/3)*log(T)^2",
+    experiments.ETGSTOP: "T^(1/3)*log(T)^2",
+}
+
+
+@dataclass(frozen=True)
+class Worst:
+    """The largest regret over the grid of means, at one horizon."""
+
+    regret: float
+    error: float
+    mean: float
+
+
+def worst_cases(findings: Findings, bidder: Bidder) -> list[Worst]:
+    return [
+        max(
+            (
+                Worst(*findings.regrets[run].curve.at(horizon), mean)
+                for mean, run in experiments.worst_case_runs(bidder, horizon).items()
+            ),
+            key=lambda worst: worst.regret,
+        )
+        for horizon in WORST_HORIZONS
+    ]
+
+
+def ratios(worst: list[Worst], order: str) -> list[float]:
+    tree = parse_expression(order)
+    return [
+        case.regret / float(evaluate(tree, {"T": horizon}))
+        for case, horizon in zip(worst, WORST_HORIZONS, strict=True)
+    ]
+
+
+def closest_order(worst: list[Worst]) -> str:
+    """The order to which the worst case keeps the steadiest ratio."""
+    return min(ORDERS, key=lambda order: float(np.ptp(np.log(ratios(worst, order)))))
+
+
+def order_text(order: str) -> Text:
+    return formula(parse_expression(order))
+
+
+def contests(findings: Findings) -> list[tuple[Run, Bidder, Run]]:
+    """For each setting: the run of klucbid_plus, the talk's best policy there, and that policy's run."""
+    found = []
+    for rivals in experiments.rivalries():
+        ours = rivals.pop(PLUS)
+        found.append((ours, *min(rivals.items(), key=lambda rival: findings.regrets[rival[1]].regret)))
+    return found
+
+
+def section(findings: Findings) -> list[Block]:
+    return [
+        Paragraph(
+            [
+                "Nothing here is claimed by the talk, and all of it is measurement, not proof. How loose "
+                "the theorems' constants are is shown in ",
+                Link("rates", "section 3"),
+                ".",
+            ]
+        ),
+        *_worst_case(findings),
+        *_lower_bound(findings),
+        *_better_bidder(findings),
+    ]
+
+
+def _worst_case(findings: Findings) -> list[Block]:
+    rows: list[list[Text]] = []
+    for bidder in EVERY:
+        worst = worst_cases(findings, bidder)
+        order = closest_order(worst)
+        steady = ratios(worst, order)
+        stated = order_text(STATED_ORDERS[bidder]) if bidder in STATED_ORDERS else "–"
+        rows.append(
+            [
+                bidder.label,
+                stated,
+                order_text(order),
+                f"{figure(steady[0], 2)} to {figure(steady[-1], 2)}",
+                f"{worst[-1].mean:g}",
+            ]
+        )
+
+    def draw(ax: Axes) -> None:
+        for bidder in (bidder for bidder in EVERY if bidder != experiments.GREEDY):
+            worst = worst_cases(findings, bidder)
+            regrets, errors = [case.regret for case in worst], [case.error for case in worst]
+            band(
+                ax,
+                WORST_HORIZONS,
+                regrets,
+                errors,
+                label=bidder.label,
+                color=PALETTE[bidder.colour],
+                marker="o",
+                markersize=3,
+            )
+        ax.set(xscale="log", yscale="log", xlabel="horizon $T$", ylabel="largest regret over $v$")
+        legend(ax)
+
+    return [
+        Heading("The worst case of each policy", level=2),
+        Paragraph(
+            prose(
+                "The largest regret over a grid of Bernoulli means, in the uniform market. The measured "
+                f"order is the one, among {len(ORDERS)} candidates from $log T$ to $T$, to which that "
+                "regret keeps the steadiest ratio as $T$ goes from $10^6$ to $10^12$. The last column is "
+                "the worst mean at $10^12$."
+            )
+        ),
+        Picture(svg(draw, (6.0, 2.6)), "The worst-case regret of each policy against the horizon"),
+        Table("wllrr", ["Policy", "Talk's bound", "Measured order", "Ratio", ["Worst ", Math(("v",))]], rows),
+    ]
+
+
+def lower_bound(findings: Findings) -> float:
+    """The theorem's leading term at the longest horizon, in the first setting."""
+    facts = findings.regrets[experiments.long_run(experiments.KLUCBID)].facts
+    return float(facts["f_low"] * facts["variance"] / (16 * facts["F"]) * math.log(LONGEST))
+
+
+def _lower_bound(findings: Findings) -> list[Block]:
+    bound = lower_bound(findings)
+    rows: list[list[Text]] = []
+    for bidder in EVERY:
+        result = findings.regrets[experiments.long_run(bidder)]
+        rows.append(
+            [
+                bidder.label,
+                measured(result.regret, result.error),
+                growth(result.rate),
+                figure(result.regret / bound),
+            ]
+        )
+    return [
+        Heading("The lower bound beside every policy", level=2),
+        Paragraph(
+            prose(
+                "With Bernoulli(0.2) values and the uniform market, the lower bound's term $beta v (1 - v) "
+                f"log(T) \\/ (16 F(v))$ is {figure(bound)} at $T = 10^12$. It binds only policies that "
+                "seldom underbid, such as the first three."
+            )
+        ),
+        Table("wrlr", ["Policy", "Regret", "Growth", "Over the bound"], rows),
+    ]
+
+
+def _better_bidder(findings: Findings) -> list[Block]:
+    rows: list[list[Text]] = []
+    for run, rival, rival_run in contests(findings):
+        ours, theirs = findings.regrets[run], findings.regrets[rival_run]
+        setting = Styled(
+            "code", run.values if run.market == experiments.UNIFORM else f"{run.values} in {run.market}"
+        )
+        rows.append(
+            [
+                setting,
+                rounds(run.horizon),
+                rival.label,
+                measured(theirs.regret, theirs.error),
+                measured(ours.regret, ours.error),
+                figure(theirs.regret / ours.regret, 2),
+            ]
+        )
+    return [
+        Heading("A bidder with less regret", level=2),
+        Paragraph(
+            prose(
+                "The policy klucbid_plus bids the kl upper bound at level $log(t \\/ n) \\/ n$, where $n$ "
+                "counts its wins, so its optimism fades when it wins a steady share of the rounds. No "
+                "theorem covers it. Each row sets it against the talk's best policy for those values; the "
+                "market is uniform unless one is named, and a ratio above 1 is in its favour."
+            )
+        ),
+        Table("wrlrrr", ["Values", Math(("T",)), "Talk's best", "Its regret", "klucbid_plus", "Ratio"], rows),
+    ]

@@ -1,0 +1,51 @@
+"""The three log² T theorems against the measured regret."""
+
+from __future__ import annotations
+
+from matplotlib.axes import Axes
+
+from verify.report.document import Block, Paragraph, Picture, Styled, prose
+from verify.report.plots import plot_against_log_squared, svg
+from verify.report.regrets import CONSTANTS, ERRORS, constants_table
+from verify.talk.experiments import SETTINGS, UCB, long_run
+from verify.talk.findings import Findings
+
+
+def draw(findings: Findings, ax: Axes, setting: tuple[str, str] = SETTINGS[0]) -> None:
+    results = [findings.regrets[long_run(bidder, setting)] for bidder in UCB]
+    plot_against_log_squared(results, ax, [bidder.label for bidder in UCB])
+
+
+def section(findings: Findings) -> list[Block]:
+    blocks: list[Block] = [
+        Paragraph(
+            prose(
+                "Against $log^2 T$, regret of that order is a straight line, and the constant is its "
+                "slope. A second term, of order $log T$, lifts each curve above its dashed line and fades "
+                "slowly, so the runs go to $T = 10^12$ and the fit allows for it. Here $gamma = 1.1$. "
+                f"{ERRORS} Most error bands are no wider than their lines."
+            )
+        )
+    ]
+    for setting in SETTINGS:
+        blocks += _setting(findings, setting)
+    return [*blocks, Paragraph(CONSTANTS, small=True)]
+
+
+def _setting(findings: Findings, setting: tuple[str, str]) -> list[Block]:
+    values, market = setting
+    return [
+        Paragraph(
+            [
+                Styled("strong", "Values "),
+                Styled("code", values),
+                Styled("strong", ", market "),
+                Styled("code", market),
+            ]
+        ),
+        Picture(
+            svg(lambda ax: draw(findings, ax, setting)),
+            f"Regret against log² T for values {values} and market {market}",
+        ),
+        constants_table([(bidder.label, findings.regrets[long_run(bidder, setting)]) for bidder in UCB]),
+    ]

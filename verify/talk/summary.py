@@ -1,0 +1,158 @@
+"""The first page: what holds, what is wrong and what is loose."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from verify.report.claims import key, tally, verdict
+from verify.report.document import (
+    Badge,
+    Beside,
+    Block,
+    Bullets,
+    Heading,
+    Link,
+    Paragraph,
+    Styled,
+    Table,
+    Text,
+    joined,
+    prose,
+)
+from verify.report.formulas import figure
+from verify.report.regrets import looseness
+from verify.report.theorems import predicted_constant
+from verify.talk import beyond, experiments, figures
+from verify.talk.errata import is_confirmed
+from verify.talk.findings import Findings
+from verify.talk.sources import ERRATA, Chapter
+
+# From the weakest standing to the strongest.
+STANDING = ("ill-posed", "refuted", "contradicted", "unknown", "supported", "proved")
+
+
+def section(findings: Findings, sections: Mapping[str, str]) -> list[Block]:
+    results = list(findings.claims.values())
+    contents = joined(
+        [Link(anchor, f"{number}. {title}") for number, (anchor, title) in enumerate(sections.items(), 1)],
+        " · ",
+    )
+    return [
+        Paragraph([_conclusion(findings), f" Of {len(results)} claims: ", tally(results)]),
+        Table(
+            "wlrl",
+            ["Result", "Verdict", "Claims", "After errata"],
+            [_row(findings, chapter) for chapter in findings.chapters],
+        ),
+        key(results),
+        Beside(
+            [
+                [Heading("What is wrong", level=2), _wrong(findings)],
+                [Heading("What is loose", level=2), Bullets(_loose(findings))],
+            ]
+        ),
+        Paragraph([Styled("strong", "Contents. "), contents], small=True),
+    ]
+
+
+def _conclusion(findings: Findings) -> Text:
+    if surprises := [result for result in findings.claims.values() if not result.as_expected]:
+        listed = joined([[result.name, " ", verdict(result)] for result in surprises])
+        return [Styled("strong", "This run did not get every expected verdict: "), listed, "."]
+    in_talk = sum(not erratum.paper_only for erratum in ERRATA)
+    return [
+        Styled("strong", "The main results stand. "),
+        f"We found {in_talk} statements on the slides, and {len(ERRATA) - in_talk} more in the paper, that "
+        "are false as printed. Each has a correction under which its theorem survives our checks.",
+    ]
+
+
+def _row(findings: Findings, chapter: Chapter) -> list[Text]:
+    weakest = min((findings.claims[name].verdict for name in chapter.headline), key=STANDING.index)
+    names = {claim.name for claim in chapter.claims}
+    errata: list[Text] = [
+        Link(erratum.label, erratum.label) for erratum in ERRATA if names.intersection(erratum.wrong)
+    ]
+    return [
+        Link(chapter.name, prose(chapter.summary)),
+        Badge(weakest, weakest),
+        str(len(names)),
+        joined(errata),
+    ]
+
+
+def _wrong(findings: Findings) -> Block:
+    return Bullets(
+        [
+            [
+                Link(erratum.label, Styled("strong", erratum.label)),
+                " ",
+                prose(erratum.title),
+                "" if is_confirmed(erratum, findings) else " (not confirmed)",
+            ]
+            for erratum in ERRATA
+        ]
+    )
+
+
+def _span(values: Iterable[float], digits: int = 2) -> str:
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys(figure(value, digits) for value in (ordered[0], ordered[-1])))
+
+
+def _loose(findings: Findings) -> list[Text]:
+    def order(bidder: experiments.Bidder) -> Text:
+        return [
+            f"{bidder.label} ",
+            beyond.order_text(beyond.closest_order(beyond.worst_cases(findings, bidder))),
+        ]
+
+    regrets = findings.regrets
+    first = [regrets[experiments.long_run(bidder)] for bidder in experiments.UCB]
+    gains = [regrets[rival].regret / regrets[run].regret for run, _, rival in beyond.contests(findings)]
+    specified = ("ucbid", "klucbid", "bernstein", "etgstop", "greedy")
+    differing = ("bernstein", "etgstop")
+    return [
+        [Link("rates", Styled("strong", "Constants. ")), _constants(findings)],
+        [
+            Link("beyond", Styled("strong", "Worst cases. ")),
+            "The measured orders are ",
+            joined([order(bidder) for bidder in beyond.STATED_ORDERS]),
+            ".",
+        ],
+        [
+            Link("beyond", Styled("strong", "Lower bound. ")),
+            prose(
+                "At $T = 10^12$ the UCB policies lose "
+                f"{_span(result.regret / beyond.lower_bound(findings) for result in first)} times as much."
+            ),
+        ],
+        [
+            Link("figures", Styled("strong", "Figures. ")),
+            f"We match {figures.agreement(findings, False, specified)} published points, but only with an "
+            "uncentred Bernstein index and a less patient ETGstop. As printed, those two match "
+            f"{figures.agreement(findings, True, differing)}.",
+        ],
+        [
+            Link("beyond", Styled("strong", "Room to improve. ")),
+            "A simple variant of klUCBID at least halves the regret of the talk's best policy in "
+            f"{sum(gain >= 2 for gain in gains)} of {len(gains)} settings.",
+        ],
+    ]
+
+
+def _constants(findings: Findings) -> Text:
+    factors, gaps = [], []
+    for setting in experiments.SETTINGS:
+        for bidder in experiments.UCB:
+            result = findings.regrets[experiments.long_run(bidder, setting)]
+            factor, predicted = looseness(result), predicted_constant(result)
+            if factor and predicted and result.rate and result.rate.constant:
+                factors.append(factor)
+                gaps.append(abs(result.rate.constant / predicted - 1))
+    if not factors:
+        return prose("No $log^2 T$ law could be fitted in this run.")
+    return prose(
+        f"The three $log^2 T$ bounds are {_span(factors)} times the measured constants, which lie within "
+        f"{figure(100 * max(gaps), 2)}% of those that the bid formulas predict."
+    )

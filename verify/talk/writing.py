@@ -1,0 +1,102 @@
+"""The report on the talk, section by section."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from verify.report.claims import card, verdict
+from verify.report.document import Block, Bullets, Display, Document, Heading, Link, Paragraph, Styled, prose
+from verify.report.formulas import condition, formula
+from verify.report.plots import render
+from verify.report.publishing import publish
+from verify.talk import beyond, errata, figures, rates, summary
+from verify.talk.findings import Findings
+from verify.talk.sources import ERRATA, UNCHECKED
+
+TITLE = "A check of “Efficient Algorithms for Stochastic Repeated Second-price Auctions”"
+SUBTITLE = "The talk on the paper by Achddou, Cappé and Garivier (ALT 2021, PMLR 132, pages 99–150)."
+SECTIONS = {
+    "errata": "Errata",
+    "derivations": "Derivations",
+    "rates": "Regret against the theorems",
+    "figures": "The talk's figures",
+    "beyond": "Beyond the talk",
+    "unchecked": "What was not checked",
+    "claims": "Every claim",
+}
+
+
+def write_report(findings: Findings, directory: Path) -> None:
+    bodies: dict[str, list[Block]] = {
+        "errata": errata.section(findings),
+        "derivations": _derivations(findings),
+        "rates": rates.section(findings),
+        "figures": figures.section(findings),
+        "beyond": beyond.section(findings),
+        "unchecked": [Bullets([prose(text) for text in UNCHECKED])],
+        "claims": _claims(findings),
+    }
+    blocks = summary.section(findings, SECTIONS)
+    for number, (anchor, title) in enumerate(SECTIONS.items(), 1):
+        blocks += [
+            Heading(f"{number}. {title}", anchor=anchor, new_page=anchor in ("errata", "claims")),
+            *bodies[anchor],
+        ]
+    data = {
+        "seed": findings.seed,
+        "claims": [
+            findings.claims[claim.name].to_json() | {"file": f"{chapter.name}.toml"}
+            for chapter in findings.chapters
+            for claim in chapter.claims
+        ],
+        "errata": errata.record(findings),
+        "derivations": [derivation.to_json() for derivation in findings.derivations],
+        "figures": figures.record(findings),
+        "regret": [regret.to_json() for regret in findings.regrets.values()],
+    }
+    picture = render(lambda ax: rates.draw(findings, ax), "png")
+    publish(Document(TITLE, SUBTITLE, blocks), data, directory, {"regret.png": picture})
+
+
+def _derivations(findings: Findings) -> list[Block]:
+    blocks: list[Block] = [
+        Paragraph(
+            "These come from SymPy and are compared with numbers. They explain the results; only the "
+            "claims' verdicts prove anything."
+        )
+    ]
+    for derivation in findings.derivations:
+        blocks.append(Heading(derivation.title, level=2))
+        for reason, step in derivation.new_reasons():
+            blocks += [Paragraph(reason)] if reason else []
+            blocks.append(Display(formula(step.relation), condition(step.where)))
+        blocks.append(Paragraph(Styled("muted", " ".join((*derivation.notes, derivation.check))), small=True))
+    return blocks
+
+
+def _claims(findings: Findings) -> list[Block]:
+    """Each claim file. A claim that an erratum shows in full is only listed."""
+    shown = {name: erratum.label for erratum in ERRATA for name in erratum.wrong}
+    blocks: list[Block] = []
+    for chapter in findings.chapters:
+        blocks += [
+            Heading(chapter.title, level=2, anchor=chapter.name),
+            Paragraph([chapter.about, " ", Styled("code", f"proofs/{chapter.name}.toml")]),
+        ]
+        for result in (findings.claims[claim.name] for claim in chapter.claims):
+            if label := shown.get(result.name):
+                blocks.append(
+                    Paragraph(
+                        [
+                            verdict(result),
+                            " ",
+                            Styled("strong", result.name),
+                            ": see ",
+                            Link(label, f"erratum {label}"),
+                            ".",
+                        ]
+                    )
+                )
+            else:
+                blocks.append(card(result, anchor=result.name))
+    return blocks
