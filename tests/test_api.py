@@ -26,7 +26,7 @@ def test_sympy_relations_go_in_and_come_out():
 
 def test_what_sympy_symbols_declare_is_assumed():
     n = sympy.Symbol("n", positive=True, integer=True)
-    assert verify.check(sympy.log(n) <= n).assume == ("n > 0", "n in Z")
+    assert verify.check(sympy.log(n) <= n, n > 0).assume == ("n > 0", "n in Z")
 
 
 def test_a_relation_that_sympy_has_already_decided_is_refused():

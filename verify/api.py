@@ -159,7 +159,9 @@ def _claim_files(statement: Any) -> list[FilePath]:
 def _claim(
     statement: Any, assume: Any, let: Mapping[str, str] | None, market: Any, values: Any, policy: str | None
 ) -> Claim:
-    given = [statement, *(assume if isinstance(assume, list | tuple) else [] if assume is None else [assume])]
+    assumed = assume if isinstance(assume, list | tuple) else [] if assume is None else [assume]
+    # SymPy turns `x > 0` into True for a positive symbol, which then carries the assumption itself.
+    given = [statement, *(formula for formula in assumed if formula != True)]  # noqa: E712
     texts = given
     if symbolic := [formula for formula in given if not isinstance(formula, str)]:
         from verify.language.sympy_bridge import relations_from_sympy, symbol_assumptions

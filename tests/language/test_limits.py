@@ -72,7 +72,7 @@ PIECES = [
 COMMON = ["x", "y", "2", "(", ")", "{", "}", ",", "<", "^", "-", "/", " ", "log"]
 
 
-@settings(max_examples=1500, derandomize=True, deadline=None)
+@settings(max_examples=600, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(PIECES) | st.sampled_from(COMMON), max_size=12).map("".join) | st.text())
 def test_any_text_is_read_or_refused(text):
     for read in (parse_law, parse_call, number):

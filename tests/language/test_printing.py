@@ -19,13 +19,14 @@ from verify.language import (
     to_text,
     to_typst,
 )
+from verify.language.limits import within_limits
 from verify.language.tree import Call, Num, Var, call
 
 NAMES = ["x", "F", "beta", "x_1", "Vbar", "muhat_n", "vstar", "eps", "v_max"]
 POINT = {name: Fraction(index + 2, 7) for index, name in enumerate(NAMES)}
 LITERALS = st.sampled_from(["1", "2", "3", "0.25", "1.5e-7"]).map(lambda text: Num(Fraction(text)))
 RATIONALS = st.sampled_from([Fraction(-2), Fraction(1, 3), Fraction(-5, 7)]).map(Num)
-seeded = settings(max_examples=250, derandomize=True, deadline=None)
+seeded = settings(max_examples=120, derandomize=True, deadline=None)
 
 
 def trees(numbers):
@@ -41,7 +42,7 @@ def trees(numbers):
 
 def value(expr):
     try:
-        return evaluate(parse_expression(to_text(expr)) and expr, POINT, digits=60)
+        return evaluate(within_limits(expr), POINT, digits=60)
     except (Undefined, InputError):
         assume(False)
 

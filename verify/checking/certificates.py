@@ -16,10 +16,14 @@ MAX_NESTING = 300
 
 def require_destination(path: str | os.PathLike[str]) -> None:
     """Fail before the long work, if the certificate could not be saved after it."""
-    file = Path(path)
+    file = Path(path).resolve()
     if file.suffix.lower() == ".toml":
         raise InputError(f"A certificate is JSON, and {path} names a claim file. Choose another name.")
-    if file.is_dir() or not file.parent.is_dir() or not os.access(file.parent, os.W_OK):
+    if (
+        (file.exists() and not file.is_file())
+        or not file.parent.is_dir()
+        or not os.access(file.parent, os.W_OK)
+    ):
         raise InputError(
             f"Cannot write {path}: it must be a file in a folder that exists and can be written."
         )
@@ -27,10 +31,11 @@ def require_destination(path: str | os.PathLike[str]) -> None:
 
 def write_certificates(certificates: Sequence[Mapping[str, Any]], path: str | os.PathLike[str]) -> None:
     content = dict(certificates[0]) if len(certificates) == 1 else list(map(dict, certificates))
-    draft = Path(f"{path}.{os.getpid()}.tmp")
+    file = Path(path).resolve()
+    draft = Path(f"{file}.{os.getpid()}.tmp")
     try:
         draft.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
-        draft.replace(path)
+        draft.replace(file)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
     finally:

@@ -20,10 +20,10 @@ _FONT = r"\\(?:math(?:rm|it|sf|tt|bf|cal|op)|operatorname\*?|text(?:rm|it|sf|nor
 _SIZE = r"\\(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])"
 _LAYOUT = re.compile(
     r"(?:\s|[$&~]|\\[,;:! ()\[\]]|\\\\|\b(?:np|numpy|math|mp|sp|sympy)\.(?=[A-Za-z])"
-    r"|\\(?:label|tag|begin|end|hspace)\*?\{[^{}]*\}"
+    r"|\\(?:label|tag|begin|end|hspace|mathopen|mathclose)\*?\{[^{}]*\}"
     rf"|\\(?:q?quad|displaystyle|textstyle|nonumber|notag|limits)(?![A-Za-z])|{_SIZE}(?!\s*\|))*"
 )
-_GAP = re.compile(r"quad|\$")
+_GAP = re.compile(r"quad|[$&]")
 _NEW_LINE = re.compile(r"\n|\\\\")
 _NUMBER = re.compile(
     r"(?:\d+(?:(?:_|\\,|\{,\})\d{3}(?!\d))*(?:\.(?!\.)\d*)?|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII
@@ -45,6 +45,9 @@ _DIFFERENTIAL = re.compile(
 )
 _BAR = re.compile(rf"(?:({_SIZE})\s*)?(?:\||\\vert(?![A-Za-z]))")
 _INDEX = re.compile(r"\[\w+\](?!\s*\{)")
+_EQUATION_NUMBER = re.compile(r"\(\d+(?:\.\d+)*\)\s*\Z")
+_LAST_ARGUMENT = re.compile(r"[^|,]*\)")
+_PLUS_SIGN = re.compile(r"[_^](?:\+|\{\s*\+\s*\})")
 _FULL_STOP = re.compile(rf"[.,;]{_LAYOUT.pattern}\Z")
 
 _ENDS_OPERAND = ("NUMBER", "NAME", "CLOSE", "POSITIVE")
@@ -98,12 +101,25 @@ class _Lexer:
             layout = self.take(_LAYOUT)
             self.layout = layout[0] if layout else ""
             self.start = self.place
-            if self.place == len(self.text) or self.take(_FULL_STOP):
+            if self.place == len(self.text) or self.take(_FULL_STOP) or self.at_equation_number():
                 break
+            if "~" in self.layout and not self.latex:
+                raise self.error("The language has no relation ~.")
             self.read_token()
         if self.brackets:
             raise self.error("This bracket is never closed.", self.brackets[-1].token)
         return self.tokens
+
+    def at_equation_number(self) -> bool:
+        after_function = [token.type for token in self.tokens[-3:-1]] in (
+            ["FUNCTION", "UNDERSCORE"],
+            ["FUNCTION", "CARET"],
+        )  # log_2 (8)
+        if not self.layout or not self.after_operand or after_function or not self.take(_EQUATION_NUMBER):
+            return False
+        if "quad" not in self.layout and "   " not in self.layout:
+            raise self.error("This is ambiguous. Leave out an equation's number, or write * for a product.")
+        return True
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         match = pattern.match(self.text, self.place)
@@ -188,8 +204,11 @@ class _Lexer:
         inner = self.brackets[-1] if self.brackets else None
         after_letter = bool(self.tokens) and self.tokens[-1].value in tuple("FfOoRN")  # |F| is no call
         closes = (self.after_operand or after_letter) and not size.endswith(("left", "l"))
-        if inner and inner.after == "kl" and self.after_operand and self.text.startswith("|", self.place):
+        between_laws = inner and inner.after == "kl" and self.after_operand
+        if between_laws and self.text.startswith("|", self.place):
             self.place += 1
+            self.emit("SEPARATOR", ",")
+        elif between_laws and _LAST_ARGUMENT.match(self.text, self.place):
             self.emit("SEPARATOR", ",")
         elif inner and inner.token.value == "|" and closes:
             self.emit("CLOSE", "|")
@@ -221,7 +240,7 @@ class _Lexer:
         stem, mark, subscript = self.read_stem()
         stem = vocabulary.ALIASES.get(stem, stem)
         if stem in ("log", "log2", "log10") and not mark:
-            self.emit("FUNCTION", stem)
+            self.emit("FUNCTION", "log+" if stem == "log" and self.take(_PLUS_SIGN) else stem)
             return
         exponent = None
         if not self.is_script():
@@ -256,14 +275,14 @@ class _Lexer:
                 raise self.error("These words are not part of the language. Leave them out.")
             return stem, "", subscript
         if match := self.take(_COMMAND):
-            stem = vocabulary.ALIASES.get(match[1], match[1])
+            stem = "epsilon" if match[1] == "eps" else vocabulary.ALIASES.get(match[1], match[1])
             if stem not in GREEK_NAMES and stem not in FUNCTIONS:
                 known = [
                     *GREEK_NAMES,
                     *FUNCTIONS,
                     *(word[1:] for word in vocabulary.TOKENS if word[0] == "\\"),
                 ]
-                hint = vocabulary.REFUSED.get(stem) or suggestion(match[0], (f"\\{word}" for word in known))
+                hint = vocabulary.REFUSED.get(stem) or suggestion(stem, known).replace("mean ", "mean \\")
                 raise self.error(f"Unknown LaTeX command {match[0]}. {hint.strip()}".strip())
             return stem, "", ""
         if match := self.take(_WORD):

@@ -9,7 +9,7 @@ from lark import Tree
 
 from verify.errors import InputError
 from verify.language import vocabulary
-from verify.language.functions import BINDERS, CONSTANTS, FUNCTIONS, is_letter
+from verify.language.functions import BINDERS, CONSTANTS, FUNCTIONS, is_letter, split_name
 from verify.language.grammar import Node, kind, parts, span
 from verify.language.limits import MAX_DIGITS, within_limits
 from verify.language.source import error_at
@@ -154,6 +154,12 @@ class Reader:
             raise self.error(
                 first, f"An operator or a comma is missing between {left} and {right}.", following
             )
+        if (
+            kind(last) == "NAME" == kind(_base(following))
+            and not touching
+            and any(map(_is_prose, (left, right)))
+        ):
+            raise self.error(last, f"Leave out words, or write {left}*{right} for a product.", following)
         if kind(last) == "NAME" and _could_be_call(str(last), _base(following)):
             raise self.error(
                 last, f"Unknown function {left}. For a product, write {left}*{right}.", following
@@ -170,7 +176,7 @@ class Reader:
 
     def _power(self, node: Node) -> Expr:
         base, _, exponent = parts(node)
-        if kind(base) == "call" and parts(parts(base)[1])[0] == "{":
+        if kind(base) == "call" and _in_braces(parts(base)[1]) not in (None, "group"):
             head, group = parts(base)
             name, argument, power = self.quote(head), self.quote(group)[1:-1], self.quote(exponent)
             raise self.ambiguous(node, node, f"{name}({argument})^{power}", f"{name}(({argument})^{power})")
@@ -211,7 +217,7 @@ class Reader:
         opener, items = parts(group)[0], [group]
         if opener not in _BRACKET_FUNCTIONS:
             items = self.items(group)
-            if opener == "{" and len(items) == 1 and kind(items[0]) == "group":
+            if len(items) == 1 and _in_braces(group) == "group":
                 return self._call(Tree("call", [head, items[0]]))
         return self._apply(head, [self.read(item) for item in items], node)
 
@@ -222,10 +228,11 @@ class Reader:
         if "lower" in script and name != "log":
             raise self.error(head, "Only log takes a subscript, for its base.")
         base = script["lower"] if "lower" in script else _LOG_BASES.get(name)
-        name = "log" if base else name
+        name = "log" if base or token == "log+" else name
         if name not in self.defined:
             self._check_arguments(name, args, node)
         value = call("/", call(name, *args), call("log", base)) if base else call(name, *args)
+        value = call("max", value, num(0)) if token == "log+" else value
         if script.get("upper") == call("neg", num(1)):
             raise self.error(
                 head, f"This could be an inverse or a reciprocal. Write 1/{name}(x) for the latter."
@@ -278,6 +285,20 @@ def _base(node: Node) -> Node:
     return parts(node)[0] if kind(node) == "power" else node
 
 
+def _in_braces(group: Node) -> str | None:
+    """The kind of what TeX's invisible braces hold; None for any other bracket."""
+    return kind(parts(group)[1]) if parts(group)[0] == "{" else None
+
+
+def _is_prose(name: str) -> bool:
+    return (
+        len(name) > 2
+        and name.isalpha()
+        and not is_letter(split_name(name)[0])
+        and name not in vocabulary.WORDS
+    )
+
+
 def _could_be_call(name: str, following: Node) -> bool:
     """Papers mean a function by `N_a(t - 1)` and `\\hat\\mu(t)`, but a product by `\\mu_a(1 - \\mu_a)`."""
     if is_letter(name) or not isinstance(following, Tree) or parts(following)[0] != "(":
@@ -289,7 +310,7 @@ def _could_be_call(name: str, following: Node) -> bool:
 
 def _awaits_argument(node: Node) -> bool:
     name = str(parts(node)[0]) if kind(node) == "head" else ""
-    return name in _LOG_BASES or (name in FUNCTIONS and FUNCTIONS[name].prefix)
+    return name in (*_LOG_BASES, "log+") or (name in FUNCTIONS and FUNCTIONS[name].prefix)
 
 
 def _is_function(node: Node) -> bool:

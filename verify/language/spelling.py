@@ -35,13 +35,18 @@ _SYMBOLS = {
     "…": "...",
 }
 _ACCENTS = {"\u0304": "bar", "\u0305": "bar", "\u0302": "hat", "\u0303": "tilde"}
-_FORMULA_IN_TEXT = re.compile(r"(\\(?:text|mbox)\{)([^{}$]*\$(?:[^{}]|\{[^{}]*\})*)\}")
+# `\text{if $x > 0$}` and `\overset{(a)}{\le}` are blanked around their content, which keeps its place.
+_WRAPPERS = (
+    re.compile(r"(\\(?:text|mbox)\{)([^{}$]*\$(?:[^{}]|\{[^{}]*\})*)\}"),
+    re.compile(r"(\\(?:overset|stackrel)\{(?:[^{}]|\{[^{}]*\})*\}\{)([^{}]*)\}"),
+)
 _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 
 
 def respell(text: str) -> tuple[str, list[int]]:
     """The respelled text, and for each of its characters and its end, the place in the original."""
-    text = _FORMULA_IN_TEXT.sub(lambda match: f"{' ' * len(match[1])}{match[2]} ", text)
+    for wrapper in _WRAPPERS:
+        text = wrapper.sub(lambda match: f"{' ' * len(match[1])}{match[2]} ", text)
     if text.isascii():
         return text, list(range(len(text) + 1))
     pieces: list[tuple[str, int]] = []

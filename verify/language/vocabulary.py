@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 
 # Names that no variable can have.
@@ -49,6 +50,7 @@ _SPELLINGS = {
     ("SEPARATOR", "implies"): [
         "implies",
         "then",
+        "Then",
         "=>",
         "==>",
         r"\implies",
@@ -58,6 +60,7 @@ _SPELLINGS = {
     ("SEPARATOR", "for"): [
         *("for", "for all", "for any", "for every", "for each", "forall", r"\forall"),
         *("if", "when", "whenever", "where", "with", "provided", "provided that", "such that"),
+        *("For", "For all", "For any", "For every", "If", "Let", "Suppose", "Assume"),
     ],
     ("OPEN", "("): ["("],
     ("CLOSE", ")"): [")"],
@@ -94,6 +97,8 @@ TOKENS: dict[str, tuple[tuple[str, str], ...]] = {
         ("integer", "integers", "is integer", "is an integer", "an integer", "are integers"),
         (("RELATION", "in"), ("NAME", "ℤ")),
     ),
+    **dict.fromkeys(("positive", "is positive"), (("RELATION", ">"), ("NUMBER", "0"))),
+    **dict.fromkeys(("nonnegative", "is nonnegative"), (("RELATION", ">="), ("NUMBER", "0"))),
 }
 
 ALIASES = {
@@ -101,13 +106,14 @@ ALIASES = {
     **dict.fromkeys(("KL", "Kl", "D_KL", "D_kl", "d_KL", "d_kl"), "kl"),
     **{name.capitalize(): name for name in ("abs", "min", "max", "exp", "sqrt")},
     **{f"var{name}": name for name in ("epsilon", "theta", "phi", "rho")},
+    "veps": "epsilon",
     "ceiling": "ceil",
     "minimum": "min",
     "maximum": "max",
 }
 
 # Words that stay whole inside LaTeX.
-WORDS = ("log2", "log10", "eps", "mean", "var")
+WORDS = ("log2", "log10", "eps", "lam", "mean", "var")
 
 _MISSING_FUNCTIONS = (
     *("sin", "cos", "tan", "cot", "arcsin", "arccos", "arctan", "asin", "acos", "atan", "coth"),
@@ -155,9 +161,14 @@ _SYMBOLS = sorted((word for word in (*TOKENS, *REFUSED) if not word.isalpha()), 
 _WORD = re.compile(r"[A-Za-z]\w*")
 
 
+@functools.lru_cache(maxsize=1024)
+def _symbols_from(opening: str) -> list[str]:
+    return [symbol for symbol in _SYMBOLS if opening.startswith(symbol[:2])]
+
+
 def spelling_at(text: str, place: int) -> str | None:
     """The longest fixed spelling that starts here. `\\le` is not the start of `\\left`."""
-    for symbol in _SYMBOLS:
+    for symbol in _symbols_from(text[place : place + 2]):
         if text.startswith(symbol, place):
             following = text[place + len(symbol) : place + len(symbol) + 1]
             if not (symbol[-1].isalpha() and following.isalpha()):
