@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
+from itertools import combinations
 from math import factorial
 
+import numpy as np
 from flint import fmpq, fmpq_mat
 
+from verify.kernel.balls import constant_bounds
 from verify.kernel.calculus import exp, log, substitute
 from verify.kernel.goals import Fact, Goal, fact
 from verify.kernel.terms import ONE, Invalid, Term, fraction, total, variable
 from verify.prover.plans import Move, Plan, single
-from verify.prover.sampling import is_plausible, sample
-from verify.prover.shapes import LogGroup, difficulty, exponential_parts, log_groups, varying
+from verify.prover.sampling import Points, is_plausible, sample
+from verify.prover.shapes import LogGroup, difficulty, exponential_parts, is_algebraic, log_groups, varying
 from verify.prover.tidying import Check
 
 U = variable("u")
@@ -59,11 +62,24 @@ def _exp_estimate(goal: Goal, growth: Term, scale: Term, order: int) -> Estimate
     return None
 
 
+def _leaves_room(goal: Goal, estimates: list[Estimate]) -> bool:
+    """A look at the sample, before the polynomials are multiplied out."""
+    points = sample(goal)
+    room, error = points.estimate(goal.claim.term)
+    with np.errstate(all="ignore"):
+        for _, lemma, value, multiple in estimates:
+            excess, slack = Points({"u": points.values(value)}, points.size).estimate(lemma)
+            room, error = (
+                room - points.values(multiple) * excess,
+                error + abs(points.values(multiple)) * slack,
+            )
+        return not (room < -1000 * error).any()
+
+
 def _estimated(goal: Goal, estimates: list[Estimate | None]) -> Iterator[Plan]:
+    if None in estimates or not _leaves_room(goal, list(filter(None, estimates))):
+        return
     plan = rest = Plan(goal)
-    for estimate in estimates:
-        if estimate is None:
-            return
     term = goal.claim.term
     for conditions, lemma, value, multiple in filter(None, estimates):
         excess = substitute(lemma, {"u": value})
@@ -85,24 +101,80 @@ def _first_that_fits(goal: Goal, parts: list[partial[Estimate | None]], orders: 
                 return
 
 
+def _rounded_constants(goal: Goal) -> Iterator[Plan]:
+    """Replace constants such as e and log 2 by rationals on the safe side, which Z3 finds far easier."""
+    term, points = goal.claim.term, sample(goal)
+    constants = [atom for atom in term.atoms if Term.of(atom).is_constant]
+    for bits in (8, 16, 32, 64) if constants else ():
+        plan = rest = Plan(goal)
+        for atom in constants:
+            current = rest.goal.claim.term
+            if atom in current.atoms:
+                options = [
+                    current.composed([Term.of(end if a == atom else a) for a in current.atoms])
+                    for end in constant_bounds(Term.of(atom), bits)
+                ]
+                lower = next((option for option in options if points.sign(current - option) == 1), None)
+                if lower is None:
+                    return
+                rest = rest.by("bound", lower, False)[1]
+        if is_plausible(rest.goal):
+            yield plan
+            return
+
+
+def _regrouped(goal: Goal, groups: list[LogGroup]) -> list[LogGroup]:
+    """Write (a + b) log w as a log w + b log w, where a and b weigh other logarithms: as in the log-sum inequality."""
+    points = sample(goal)
+    merged = {}
+    for scale, argument in groups:
+        side = points.sign(scale) or 1
+        merged[side * scale] = argument**side
+    for a, b in combinations(list(merged), 2):
+        if {a, b, a + b} <= merged.keys() and not (a + b).is_constant:
+            shared = merged.pop(a + b)
+            merged[a], merged[b] = merged[a] * shared, merged[b] * shared
+    return [LogGroup(*item) for item in merged.items() if item[1].variables]
+
+
+def _groupings(goal: Goal) -> list[list[LogGroup]]:
+    term = goal.claim.term
+    logs = varying(term.atoms, "log")
+    grouped = log_groups(term, logs) if logs else None
+    if not grouped:
+        return []
+    groups = grouped[0]
+    with_constants = log_groups(term, [atom for atom in term.atoms if atom.kind == "log"])
+    if with_constants and len(with_constants[0]) == len(groups):
+        groups = with_constants[0]
+    shared = _regrouped(goal, groups)
+    return [shared, groups] if len(shared) < len(groups) else [groups]
+
+
 def moves(goal: Goal, _: Check) -> Iterator[Move]:
     term = goal.claim.term
-    now = difficulty(term)
-    logs = varying(term.atoms, "log")
-    parts = []
-    if logs and (grouped := log_groups(term, logs)):
-        groups = grouped[0]
-        with_constants = log_groups(term, [atom for atom in term.atoms if atom.kind == "log"])
-        if with_constants and len(with_constants[0]) == len(groups):
-            groups = with_constants[0]
-        parts = [partial(_log_estimate, goal, group) for group in groups]
-        for group in groups:
-            if sample(goal).sign(group.coefficient) is None:
-                yield now + 6, partial(iter, [single(goal, "split", fact(group.coefficient, ">="))])
-    if not parts:
-        parts = [partial(_exp_estimate, goal, g, c) for g, c in exponential_parts(term).items() if g != ONE]
-    if parts:
-        yield now - 1, partial(_first_that_fits, goal, parts, range(2))
-        yield now + 2, partial(_first_that_fits, goal, parts, range(2, 6))
-    for part in parts if len(parts) > 1 else ():
-        yield now + 3, partial(_first_that_fits, goal, [part], range(2))
+    if is_algebraic(term):
+        yield difficulty(term) - 1.5, partial(_rounded_constants, goal)
+        return
+    now, groupings = difficulty(term), _groupings(goal)
+    for group in groupings[0] if groupings else ():
+        if sample(goal).sign(group.coefficient) is None:
+            yield now + 6, partial(iter, [single(goal, "split", fact(group.coefficient, ">="))])
+    families = [[partial(_log_estimate, goal, group) for group in groups] for groups in groupings]
+    families.append(
+        [partial(_exp_estimate, goal, g, c) for g, c in exponential_parts(term).items() if g != ONE]
+    )
+    # Estimates are worth most where they leave nothing but algebra.
+    is_final = not varying(term.all_atoms - set(term.atoms), "log", "exp") and not (
+        groupings and families[-1]
+    )
+    base = now if is_final else now + 4
+    for rank, parts in enumerate(filter(None, families)):
+        yield (
+            base - (4 if len(groupings) > 1 and rank == 0 else 1),
+            partial(_first_that_fits, goal, parts, range(2)),
+        )
+        if len(term.variables) <= 2:
+            yield base + 1, partial(_first_that_fits, goal, parts, range(2, 6))
+        for part in parts if len(parts) > 1 else ():
+            yield now + 3, partial(_first_that_fits, goal, [part], range(2))

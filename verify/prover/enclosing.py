@@ -169,8 +169,10 @@ def _scaled(plan: Plan, t: str) -> Plan:
     for growth in growths[1:]:
         if _leading_sign(log(growth / greatest), t) > 0:
             greatest = growth
-    if greatest != ONE and Limit(t).leading(log(greatest))[1] < STEADY:
-        part *= greatest
+    # The greatest exponential may have a coefficient so small that another one leads.
+    part *= next((g for g in (greatest, *growths) if _leading_sign(rest / g, t)), None) or (
+        greatest if Limit(t).leading(log(greatest))[1] < STEADY else ONE
+    )
     return plan if part == ONE else plan.by("factor", part)[0]
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from verify.kernel.calculus import log
 from verify.kernel.goals import Fact, Goal, fact
 from verify.kernel.terms import Invalid, Term, variable
 from verify.prover.differentiation import zeros
@@ -15,7 +14,6 @@ from verify.prover.sampling import equalities, is_plausible, sample, touches_zer
 from verify.prover.shapes import (
     coefficient,
     difficulty,
-    exponential_parts,
     has_market,
     is_algebraic,
     is_bound,
@@ -31,6 +29,8 @@ def moves(goal: Goal, evident: Check) -> Iterator[Move]:
     hard = [known for known in goal.facts if not is_algebraic(known.term)]
     if hard:
         yield -100, partial(_forgotten, goal, hard)
+    if curved := [known for known in goal.facts if known not in hard and known.term.top.total_degree() > 2]:
+        yield difficulty(term) - 2, partial(_forgotten, goal, curved)
     for zero in equalities(goal.facts):
         for x in sorted(zero.variables):
             if solved := linear_root(zero, x):
@@ -48,8 +48,6 @@ def moves(goal: Goal, evident: Check) -> Iterator[Move]:
                     difficulty(known.term) + (2 if is_algebraic(term) else 5) - (0 if is_explicit else 3),
                     partial(_single, goal, "contrapose", known, True),
                 )
-            if known.op != "==" and not (is_explicit and len(known.term.top) == 2):
-                yield -25, partial(_logged, goal, known)
 
 
 def _single(goal: Goal, rule: str, *args: object) -> Iterator[Plan]:
@@ -88,7 +86,9 @@ def _solved(goal: Goal, known: Fact) -> Iterator[Plan]:
         for bound in list(new):
             if len(new) > 1 and not _is_felt(goal, known, new, bound):
                 new.remove(bound)
-        if new:
+        if new and not any(
+            varying(bound.term.atoms, "exp") and len(bound.term.all_atoms) > 4 for bound in new
+        ):
             plan = Plan(goal)
             if is_plausible(plan.having(*new, without=(known,)).goal):
                 for child in plan.children[1 : 1 + len(new)]:
@@ -101,28 +101,7 @@ def _is_felt(goal: Goal, known: Fact, new: list[Fact], bound: Fact) -> bool:
     return not is_plausible(Goal.of({*goal.facts, *new} - {known, bound}, bound))
 
 
-def _logged(goal: Goal, known: Fact) -> Iterator[Plan]:
-    """Replace a * exp(u) >= b * exp(w) by its logarithm."""
-    parts = [growth * rest for growth, rest in exponential_parts(known.term.numerator).items()]
-    points = sample(goal)
-    if (
-        len(parts) == 2
-        and {points.sign(part) for part in parts} == {1, -1}
-        and (sign := points.sign(known.term.denominator))
-    ):
-        left, right = sorted(parts, key=lambda part: -sign * (points.sign(part) or 0))
-        plan = Plan(goal)
-        new = fact(log(left) - log(right), known.op)
-        if new in goal.facts:
-            return
-        plan.having(new, without=(known,))
-        denial = plan.children[1].by("contrapose", known, True)[0]
-        if known.term.bottom.is_one():
-            denial.by("apply", -right * (denial.goal.claim.term / -known.term), "log")
-        yield plan
-
-
-def subtracted(goal: Goal, known: Fact) -> Iterator[Plan]:
+def subtracted(goal: Goal, known: Fact, is_spent: bool = False) -> Iterator[Plan]:
     """Take the multiple of a fact that cancels one of the target's logarithms or exponentials."""
     term, points = goal.claim.term, sample(goal)
     multiples: list[Term] = []
@@ -142,4 +121,6 @@ def subtracted(goal: Goal, known: Fact) -> Iterator[Plan]:
                 plan = single(goal, "bound", term - used, from_gap)
                 if known.op != "==":
                     plan.children[0].by("factor", known.term)
+                if is_spent:
+                    plan.children[1].having(without=(known,))
                 yield plan

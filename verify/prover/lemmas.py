@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property, partial
-from itertools import product
+from functools import cache, cached_property, partial
+from itertools import permutations, product
 from typing import NamedTuple
 
-from verify.kernel.goals import Fact, Goal, Unread
+from verify.kernel.goals import DENSITY, Fact, Goal, Unread
 from verify.kernel.markets import Undefined
 from verify.kernel.meaning import Question, Reader, UnknownIntegral
-from verify.kernel.terms import Invalid, Term
+from verify.kernel.terms import ONE, ZERO, Invalid, Term
 from verify.language import parse_claim
 from verify.language.claim import Claim
 from verify.language.tree import Call, Expr, Var, walk
@@ -19,7 +19,7 @@ from verify.prover.cases import Case, cases
 from verify.prover.hypotheses import subtracted
 from verify.prover.plans import Move, Plan
 from verify.prover.sampling import is_plausible
-from verify.prover.shapes import difficulty
+from verify.prover.shapes import difficulty, has_market, roots
 from verify.prover.tidying import Check
 
 ON_THE_OPEN_SQUARE = (
@@ -27,6 +27,13 @@ ON_THE_OPEN_SQUARE = (
     "kl(p, q) >= (p - q)^2/(2*max(p, q))",
     "kl(p, q) >= 9*(p - q)^2/(2*(p + 2*q)*(3 - p - 2*q))",
     "kl(p, q) <= (p - q)^2/(q*(1 - q))",
+)
+ABOUT_DENSITIES = (
+    ("F(v) - F(b) >= beta*(v - b)", "f >= beta on [s, t]", "s <= b <= v <= t"),
+    ("F(v) - F(b) <= beta*(v - b)", "f <= beta on [s, t]", "s <= b <= v <= t"),
+    ("regret(v, b) >= beta/2*(v - b)^2", "f >= beta on [s, t]", "s <= b <= t", "s <= v <= t"),
+    ("regret(v, b) <= beta/2*(v - b)^2", "f <= beta on [s, t]", "s <= b <= t", "s <= v <= t"),
+    ("regret(v, b) >= 0",),
 )
 ARITHMETIC = {"+", "-", "*", "/", "neg"}
 
@@ -86,6 +93,12 @@ def _assignments(lemma: Claim, claim: Claim) -> list[dict[str, Expr]]:
     return complete[:12]
 
 
+@cache
+def _density_lemma(statement: str, *assume: str) -> Goal:
+    claim = parse_claim(statement, [*assume, "0 <= v <= 1", "0 <= b <= 1"])
+    return Reader(Goal((), Unread(claim.statement, claim.assumptions))).read()[0]
+
+
 class Library:
     def __init__(self, claim: Claim, open_cases: list[Case], evident: Check) -> None:
         self.claim, self.cases, self.evident = claim, list(open_cases), evident
@@ -118,10 +131,31 @@ class Library:
                         found.append(Instance(goal, values, is_asked_for))
         return list(dict.fromkeys(found))
 
+    def _about_densities(self, goal: Goal) -> Iterator[Plan]:
+        """Cite what bounds on the density say of each pair of bids in sight, and leave the rest to algebra."""
+        atoms = sorted({atom for term in goal.terms for atom in term.all_atoms if atom.kind == "market"})
+        bids = list(dict.fromkeys([*(atom.args[0] for atom in atoms), ZERO, ONE]))[:5]
+        settings: list[dict[str, Term]] = [{}]
+        for bound, start, end in goal.densities:
+            settings += [{"beta": beta, "s": start, "t": end} for beta in roots(bound.term, DENSITY)]
+        plan = rest = Plan(goal)
+        for (statement, *assume), setting, (v, b) in product(
+            ABOUT_DENSITIES, settings, permutations(bids, 2)
+        ):
+            lemma, values = _density_lemma(statement, *assume), {**setting, "v": v, "b": b}
+            if lemma.variables == values.keys() and all(
+                self.evident(goal.asking(k.at(values))) for k in lemma.facts
+            ):
+                rest = Instance(lemma, tuple(sorted(values.items())), False).cite(rest) or rest
+        if self.evident(rest.goal):
+            yield plan
+
     def moves(self, goal: Goal, evident: Check) -> Iterator[Move]:
         now = difficulty(goal.claim.term)
+        if goal.densities or has_market(goal.claim.term):
+            yield (now - 1 if goal.claim.term.variables else -5), partial(self._about_densities, goal)
         if self.claim.using:
-            yield -200, partial(self._cited, goal, True)
+            yield -25, partial(self._cited, goal, True)
         yield (
             (-5 if any(difficulty(k.term) > 2 for k in goal.facts) else now - 0.5),
             partial(self._cited, goal, False),
@@ -145,12 +179,7 @@ class Library:
                 yield plan
                 continue
             new: list[Fact] = [known for known in rest.goal.facts if known not in goal.facts]
-            for inner in subtracted(rest.goal, new[0]) if len(chosen) == len(new) == 1 else ():
+            for inner in subtracted(rest.goal, new[0], is_spent=True) if len(chosen) == len(new) == 1 else ():
                 plan = Plan(goal)
                 (chosen[0].cite(plan) or plan).adopt(inner)
-                yield plan
-            if asked_for and len(chosen) == len(usable):
-                plan = rest = Plan(goal)
-                for instance in chosen:
-                    rest = instance.cite(rest) or rest
                 yield plan

@@ -18,10 +18,13 @@ class Plan:
         self.rule: str | None = None
         self.args: tuple[Any, ...] = ()
         self.children: list[Plan] = []
+        self.is_lemma = False
 
     def by(self, rule: str, *args: Any) -> list[Plan]:
         self.children = [] if rule == "algebra" else [Plan(goal) for goal in RULES[rule](self.goal, *args)]
         self.rule, self.args = rule, args
+        if rule == "cite":
+            self.children[1].is_lemma = True
         return self.children
 
     def having(self, *new: Fact, without: tuple[Fact, ...] = ()) -> Plan:

@@ -56,6 +56,11 @@ def _applied(goal: Goal, left: Term, function: str | int, evident: Check) -> Ite
     yield plan
 
 
+def _is_mixed(side: Term) -> bool:
+    """Whether exponentials are subtracted from each other, which makes for an awkward logarithm."""
+    return len(exponential_parts(side)) > 1 and len({scale > 0 for scale, _ in side.monomials}) > 1
+
+
 def _logarithms(goal: Goal, evident: Check) -> Iterator[Move]:
     term = goal.claim.term
     parts = [growth * rest for growth, rest in exponential_parts(term).items()]
@@ -84,10 +89,10 @@ def _logarithms(goal: Goal, evident: Check) -> Iterator[Move]:
             is_gain = (
                 len(parts) == 2
                 and not varying(logged.all_atoms, "exp")
-                and all(len(side.top) <= 4 and not varying(side.atoms, "log") for side in (left, right))
+                and not varying(left.atoms + right.atoms, "log")
             )
             yield (
-                (-30 if is_gain else difficulty(logged) - 1.5),
+                (-30 if is_gain else difficulty(logged) - 2.5 + 3 * sum(map(_is_mixed, (left, right)))),
                 partial(_applied, goal, left, "log", evident),
             )
 
@@ -108,7 +113,11 @@ def _exponentials(goal: Goal, evident: Check) -> Iterator[Move]:
                     yield plan
 
             yield (
-                (0 if rest.is_constant and scale.is_constant or rest == ZERO else difficulty(term) + 3),
+                (
+                    0
+                    if is_algebraic(argument) and (rest.is_constant and scale.is_constant or rest == ZERO)
+                    else difficulty(term) + 3
+                ),
                 plans,
             )
 
@@ -225,7 +234,7 @@ def _substitutions(goal: Goal, evident: Check) -> Iterator[Move]:
     for x, y in permutations(sorted(term.variables), 2):
         if len(term.variables) <= 3:
             arguments += [variable(x) - variable(y), variable(x) / variable(y)]
-    for value in dict.fromkeys(arguments):
+    for value in dict.fromkeys(arguments) if not is_algebraic(term) else ():
         for x in sorted(value.variables) if len(value.variables) > 1 and is_algebraic(value) else ():
             name = goal.fresh("w")
             for root in roots(value - variable(name), x)[:1]:

@@ -15,7 +15,7 @@ from verify.kernel.terms import ZERO, Invalid, Term
 from verify.prover import approximation, differentiation, enclosing, hypotheses, rewriting
 from verify.prover.plans import Move, Plan, single
 from verify.prover.sampling import is_plausible, sample, touches_zero
-from verify.prover.shapes import difficulty, is_algebraic
+from verify.prover.shapes import difficulty, has_market, is_algebraic
 from verify.prover.tidying import Check, factorised, refutations, tidy
 
 GLANCE = 30_000  # Z3's resource units: a few milliseconds
@@ -24,6 +24,10 @@ ROUGH, FINE = 24, 120  # bits of a constant such as log 2, as Z3 sees it
 STEP = 0.2  # the least that a move costs, so that every pass ends
 SURE = -30  # a move with this score or less is nearly always right, and costs nothing
 Family = Callable[[Goal, Check], Iterator[Move]]
+
+FAMILIES: list[Family] = [
+    module.moves for module in (hypotheses, rewriting, differentiation, approximation, enclosing)
+]
 
 
 class Option(NamedTuple):
@@ -48,9 +52,7 @@ class Search:
     def __init__(self, algebra: Algebra) -> None:
         self.algebra = algebra
         self.solved: dict[Goal, Plan] = {}
-        self.families: list[Family] = [
-            module.moves for module in (hypotheses, rewriting, differentiation, approximation, enclosing)
-        ]
+        self.families = list(FAMILIES)
         self.interruption: Callable[[], None] | None = None
         self.cut_short = False  # whether a pass with more freedom could do more
         self._failed: dict[Goal, float] = {}
@@ -68,7 +70,7 @@ class Search:
         if self._spent.get((goal, bits), 0) < effort:
             try:
                 # The clock is only a backstop, for where Z3 does not count its work.
-                answer = self.algebra.decide(goal, bits, effort, 0.25 + effort / GLANCE / 40)
+                answer = self.algebra.decide(goal, bits, effort, 0.1 + effort / GLANCE / 30)
             except Invalid:
                 answer = "sat"
             if answer == "unsat":
@@ -91,7 +93,7 @@ class Search:
             plan = Plan(goal)
             rest = plan.having(without=unused)
             opaque = [term for term in rest.goal.terms if not is_algebraic(term)]
-            if sum(len(term.top) for term in opaque) > 80:
+            if sum(len(term.top) for term in opaque if not has_market(term)) > 80:
                 break
             for bits in (ROUGH, FINE) if effort > GLANCE and _has_constants(rest.goal) else (ROUGH,):
                 if self._z3(rest.goal, bits, GLANCE if opaque else effort):
@@ -114,15 +116,24 @@ class Search:
         self._path.append(goal)
         try:
             for option in self._affordable(goal, freedom, weight):
-                leaves = sorted(dict.fromkeys(leaf.goal for leaf in option.plan.open()), key=_weight)
+                leaves = sorted(option.plan.open(), key=lambda leaf: (leaf.is_lemma, _weight(leaf.goal)))
                 before = weight if option.is_tidying else _weight(goal)
-                if all(self.prove(leaf, freedom - option.cost, before) for leaf in leaves):
+                if all(
+                    self._lemma(leaf.goal)
+                    if leaf.is_lemma
+                    else self.prove(leaf.goal, freedom - option.cost, before)
+                    for leaf in leaves
+                ):
                     self.solved.setdefault(goal, option.plan)
                     return True
         finally:
             self._path.pop()
         self._failed[goal] = freedom
         return goal in self.solved
+
+    def _lemma(self, goal: Goal) -> bool:
+        """A lemma is known to be worth proving, however deep the branch that cites it."""
+        return any(self.prove(goal, freedom) for freedom in (1, 1.6, 2.2, 2.8))
 
     def _affordable(self, goal: Goal, freedom: float, weight: float) -> Iterator[Option]:
         known, more = self._options.setdefault(goal, ([], self._generate(goal)))
@@ -147,7 +158,7 @@ class Search:
             yield Option(0, plan, True)
         elif not sample(goal).size:
             with suppress(Invalid):
-                yield from (Option(STEP + rank / 2, plan) for rank, plan in enumerate(refutations(goal)))
+                yield from (Option(rank + STEP / 2, plan) for rank, plan in enumerate(refutations(goal)))
         elif plan := factorised(goal, self.evident):
             # A derivative often simplifies best as it stands, with its denominator.
             with suppress(Invalid):
@@ -158,7 +169,11 @@ class Search:
 
     def _moves(self, goal: Goal) -> Iterator[Option]:
         moves: list[Move] = []
-        for family in self.families if goal.claim.op in (">", ">=") else [hypotheses.moves]:
+        for family in (
+            self.families
+            if goal.claim.op in (">", ">=")
+            else [hypotheses.moves, *self.families[len(FAMILIES) :]]
+        ):
             with suppress(Invalid):
                 moves.extend(family(goal, self.evident))
         now, rank, cost = difficulty(goal.claim.term), 0, 0.0

@@ -51,7 +51,12 @@ def _polynomial_difficulty(polynomial: Term) -> float:
     logs = varying(polynomial.atoms, "log")
     if grouped := log_groups(polynomial, logs):
         groups, rest = grouped
-        if len(groups) == 1 and groups[0].coefficient.is_constant and rest.is_constant:
+        if (
+            len(groups) == 1
+            and groups[0].coefficient.is_constant
+            and rest.is_constant
+            and is_algebraic(groups[0].argument)
+        ):
             score += 0.5  # one exponential of both sides removes it
         else:
             score += sum(1.7 + 0.5 * min(4, int(group.coefficient.top.total_degree())) for group in groups)

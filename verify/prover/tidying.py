@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from math import ceil, floor
 
-from verify.kernel.calculus import substitute
+from verify.kernel.calculus import log, substitute
 from verify.kernel.enclosure import numeric_bounds
 from verify.kernel.goals import FALSE, SIGNS, Fact, Goal, fact
 from verify.kernel.terms import ZERO, Invalid, Term, product, variable
 from verify.prover.plans import Plan, single
-from verify.prover.sampling import equalities, is_plausible, sample
-from verify.prover.shapes import difficulty, is_algebraic, is_bound, linear_root, roots, varying
+from verify.prover.sampling import equalities, is_plausible, sample, touches_zero
+from verify.prover.shapes import (
+    difficulty,
+    exponential_parts,
+    is_algebraic,
+    is_bound,
+    linear_root,
+    roots,
+    varying,
+)
 
 Check = Callable[[Goal], bool]  # whether algebra shows a goal at once
 
@@ -22,6 +31,7 @@ def tidy(goal: Goal, evident: Check) -> Plan | None:
         _inequalities,
         _equality,
         _simpler_fact,
+        _logged_fact,
         _absolute_value,
         _idle_variable,
         _whole_bound,
@@ -82,42 +92,64 @@ def _absolute_value(goal: Goal, _: Check) -> Plan | None:
 def _idle_variable(goal: Goal, evident: Check) -> Plan | None:
     """Project out a variable that the target does not hold, much as Fourier and Motzkin would."""
     in_use = goal.claim.term.variables.union(*(term.variables for d in goal.densities for term in d.terms))
-    if not sample(goal).size:
-        return None
-    for x in sorted(goal.variables - in_use, reverse=True):
+    for x in sorted(goal.variables - in_use, reverse=True) if sample(goal).size else ():
         about = tuple(known for known in goal.facts if x in known.term.variables)
-        ends = [solved[0] for known in about if known.op in SIGNS and (solved := linear_root(known.term, x))]
-        new: list[Fact] = []
-        for known in about:
-            for end in ends if known.op in (">", ">=") else ():
-                with suppress(Invalid):
-                    term = sample(goal).settled(substitute(known.term, {x: end}))
-                    options = (goal.asking(fact(term, op)) for op in (">", ">=") if term.variables)
-                    if kept := next(
-                        (
-                            g
-                            for g in options
-                            if is_plausible(g)
-                            and (
-                                evident(g)
-                                or (
-                                    g.claim.op == known.op
-                                    and not is_algebraic(term)
-                                    and _is_needed(goal, about, g.claim)
-                                )
-                            )
-                        ),
-                        None,
-                    ):
-                        new.append(kept.claim)
-        plan = Plan(goal)
-        if is_plausible(plan.having(*dict.fromkeys(new), without=about).goal):
-            return plan
+        shadows = list(dict.fromkeys(_shadows(goal, about, x, evident)))
+        simple = [known for known in shadows if is_algebraic(known.term) and evident(goal.asking(known))]
+        for new in (simple, shadows):
+            plan = Plan(goal)
+            rest = plan.having(*new, without=about).goal
+            if is_plausible(rest) and not (
+                goal.claim.op == ">" and touches_zero(rest) and not touches_zero(goal)
+            ):
+                return plan
     return None
 
 
-def _is_needed(goal: Goal, about: tuple[Fact, ...], new: Fact) -> bool:
-    return not is_plausible(Goal.of([k for k in goal.facts if k not in about], new))
+def _shadows(goal: Goal, about: tuple[Fact, ...], x: str, evident: Check) -> Iterator[Fact]:
+    """What the facts about x say once x is moved to one of its bounds."""
+    points = sample(goal)
+    ends = [solved[0] for known in about if known.op in SIGNS and (solved := linear_root(known.term, x))]
+    for known, end in itertools.product(about, dict.fromkeys(ends)):
+        with suppress(Invalid):
+            term = points.settled(substitute(known.term, {x: end})) if known.op in (">", ">=") else ZERO
+            term = term.numerator * (points.sign(term.denominator) or 0)
+            strict, weak = (goal.asking(fact(term, op)) for op in (">", ">="))
+            if term.variables and is_plausible(weak) and all(map(evident, goal.defined(term))):
+                if evident(strict):
+                    yield strict.claim
+                elif evident(weak) or not is_algebraic(term):
+                    yield weak.claim
+
+
+def _logged_fact(goal: Goal, evident: Check) -> Plan | None:
+    """Replace a * exp(u) >= b * exp(w) by its logarithm, unless it is a plain bound on a variable."""
+    for known in goal.facts:
+        term = known.term
+        if (
+            known.op not in (">", ">=")
+            or not term.bottom.is_one()
+            or fact(term, "==").term in radicands(goal.claim.term)
+        ):
+            continue
+        parts = [growth * rest for growth, rest in exponential_parts(term).items()]
+        if (
+            len(parts) != 2
+            or varying(term.atoms, "log")
+            or any(is_bound(known, x) for x in term.variables)
+            and len(term.all_atoms) <= 4
+        ):
+            continue
+        others = Goal.of(set(goal.facts) - {known}, FALSE, goal.densities)
+        for left, right in (parts, parts[::-1]):
+            if all(evident(others.asking(fact(side, ">"))) for side in (left, -right)):
+                plan, new = Plan(goal), fact(log(left) - log(right), known.op)
+                plan.having(new, without=(known,))
+                if new not in goal.facts:
+                    denial = plan.children[1].by("contrapose", known, True)[0]
+                    denial.by("apply", right * denial.goal.claim.term / term, "log")
+                return plan
+    return None
 
 
 def _whole_bound(goal: Goal, _: Check) -> Plan | None:
