@@ -70,6 +70,7 @@ def test_mixtures_as_people_write_them(text):
         ("two_point(0.1, b, p=0.3)", "two_point(0.1, b, 0.3)"),
         ("reserve(r, beta(2, beta))", "reserve(r, beta(2, beta))"),
         ("mixture(constant(0), constant(1))", "mixture(1/2, constant(0), 1/2, constant(1))"),
+        ("mixture(a*constant(0), b*constant(1))", "mixture(a/(a + b), constant(0), b/(a + b), constant(1))"),
         ("mixture(w*constant(0), (1 - w)*constant(1))", "mixture(w, constant(0), 1 - w, constant(1))"),
     ],
 )

@@ -172,6 +172,32 @@ def test_errors_suggest_the_mend(text, mend):
         parse_claim(text)
 
 
+@pytest.mark.parametrize(
+    "assumption",
+    [
+        "y > 0 if x > 1",
+        "y <= x for all x > 0",
+        "y <= x for all x",
+        "for all x > 0, y <= x",
+        "(y > 0 when x > 1)",
+        "x > 1 => y > 0",
+        "log(y) in R",
+        "F(x) >= y*x",
+    ],
+)
+def test_an_assumption_is_never_read_as_less_or_more_than_it_says(assumption):
+    with pytest.raises(InputError):
+        parse_claim("y > 0", assumption)
+
+
+def test_a_statement_has_one_set_of_conditions():
+    assert parse_claim("x*y > 0 for x > 0 and for y > 1 such that x < y") == parse_claim(
+        "x*y > 0", "x > 0 and y > 1 and x < y"
+    )
+    with pytest.raises(InputError, match="Only a statement"):
+        parse_claim("y <= 0 if y <= x for all x > 0")
+
+
 def test_errors_point_at_the_place_in_the_text_as_typed():
     with pytest.raises(InputError) as error:
         parse_claim("β² + logg(x) > 0")

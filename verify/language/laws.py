@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Sequence
 
 from lark import Tree
 
@@ -15,7 +16,7 @@ from verify.language.lexer import Context
 from verify.language.parser import arguments, only_node
 from verify.language.reader import Reader
 from verify.language.source import error_at, suggestion
-from verify.language.tree import Expr, Var, call, num
+from verify.language.tree import Call, Expr, Var, call, num
 
 _DEFAULTS = {"two_point": {"p": call("/", num(1), num(2))}}
 _SPELLINGS = {
@@ -44,6 +45,18 @@ def _unknown(name: str) -> str:
 
 def _law_name(node: Node) -> str | None:
     return _SPELLINGS.get(str(parts(parts(node)[0])[0])) if kind(node) == "call" else None
+
+
+def _total(weights: Sequence[Expr]) -> Expr:
+    return functools.reduce(lambda a, b: call("+", a, b), weights)
+
+
+def _sum_to_one(weights: Sequence[Expr]) -> bool:
+    """Whether their form shows it: `w, 1 - w`, or shares that are already divided by their total."""
+    shares = [weight.args[0] for weight in weights if isinstance(weight, Call) and weight.name == "/"]
+    if shares and list(weights) == [call("/", share, _total(shares)) for share in shares]:
+        return True
+    return len(weights) == 2 and any(a == call("-", num(1), b) for a, b in (weights, weights[::-1]))
 
 
 class _LawReader(Reader):
@@ -115,15 +128,12 @@ class _LawReader(Reader):
             weights = [call("/", num(1), num(len(components)))] * len(components)
         if len(weights) < len(components):
             raise self.error(node, f"Give every law a weight, or none. {_MIXTURE}")
-        total = functools.reduce(lambda a, b: call("+", a, b), weights)
+        total = _total(weights)
         values = [exact_value(weight) for weight in weights]
         if any(value is not None and value < 0 for value in values):
             raise self.error(node, "A weight is negative.")
         if None in values:
-            is_complement = len(weights) == 2 and any(
-                a == call("-", num(1), b) for a, b in (weights, weights[::-1])
-            )
-            weights = weights if is_complement else [call("/", weight, total) for weight in weights]
+            weights = weights if _sum_to_one(weights) else [call("/", weight, total) for weight in weights]
         elif (mass := exact_value(total)) != 1:
             raise InputError(f"The weights of a mixture must sum to 1, but these sum to {mass}.")
         return call(

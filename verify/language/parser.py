@@ -41,7 +41,7 @@ def read_expression(text: str, context: Context) -> Expr:
 
 
 def read_relations(text: str, context: Context) -> Relations:
-    return RelationReader(text, context.functions).conditions(parts(parse(text, context)))
+    return RelationReader(text, context.functions).assumption(parts(parse(text, context)))
 
 
 def read_statement(text: str, context: Context) -> tuple[Relations, Relations]:

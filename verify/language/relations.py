@@ -14,6 +14,10 @@ from verify.language.vocabulary import DOTS, INFINITY, SETS
 
 _SETS = {"N": SETS["ℕ"], "Z": SETS["ℤ"], "R": SETS["ℝ"], "Nstar": SETS["ℕ>"], **SETS}
 _MAX_LISTED = 50
+_NESTED_CONDITION = (
+    "Only a statement can have conditions; an assumption cannot. Join assumptions with `and`. "
+    "For a bound on the whole density, write f >= beta or f >= beta on [a, b]."
+)
 
 Relations = tuple[Relation, ...]
 
@@ -35,7 +39,9 @@ class RelationReader(Reader):
             asserted, conditions = nodes[place + (":" in words) :], nodes[:place]
         else:
             asserted, conditions = nodes, []
-        place = next((place for place, node in enumerate(asserted) if _is_word(node, "for")), len(asserted))
+        place = next(
+            (place for place, node in enumerate(asserted) if _is_word(node, "for", "with")), len(asserted)
+        )
         body, ranges = self._without_ranges(asserted[:place])
         relations = self.clauses(body)
         if not relations:
@@ -55,19 +61,29 @@ class RelationReader(Reader):
                 raise self.ambiguous(nodes[0], nodes[-1], f"`{one} and {other}`", f"`{one} for {other}`")
         return nodes, ()
 
+    def assumption(self, nodes: list[Node]) -> Relations:
+        """An assumption has no conditions of its own, so `for all x > 0` may only stand alone."""
+        has_several = sum(kind(node) == "chain" for node in nodes) > 1
+        for node in nodes:
+            if has_several and _is_word(node, "for", "with"):
+                raise self.error(node, _NESTED_CONDITION)
+        return self.conditions(nodes)
+
     def conditions(self, nodes: Sequence[Node]) -> Relations:
-        """Like `clauses`, but the bare names of `for all x, y` are allowed, and say nothing."""
-        if nodes and _is_word(nodes[0], "for") and all(kind(node) in ("NAME", "SEPARATOR") for node in nodes):
+        """Like `clauses`, after a word such as `for`. The bare names of `for all x, y` say nothing."""
+        opens = bool(nodes) and _is_word(nodes[0], "for", "with")
+        if opens and all(kind(node) in ("NAME", "SEPARATOR") for node in nodes):
             return ()
-        return self.clauses(nodes)
+        return self.clauses(nodes[opens:])
 
     def clauses(self, nodes: Sequence[Node]) -> Relations:
         runs: list[list[Node]] = [[]]
-        for node in itertools.chain(*map(self._unbracketed, nodes)):
+        flat = [*itertools.chain(*map(self._unbracketed, nodes))]
+        for before, node in zip([None, *flat], flat, strict=False):
             if kind(node) != "SEPARATOR":
                 runs[-1].append(node)
-            elif node in ("implies", ":"):
-                raise self.error(node, "Only a statement can have conditions, and only one set of them.")
+            elif node in ("implies", ":") or (node == "for" and before != "and"):
+                raise self.error(node, _NESTED_CONDITION)
             elif node != "," and not (node == "and" and runs[-1] and kind(runs[-1][-1]) == "NAME"):
                 runs.append([])
         return tuple(relation for run in runs for relation in self._run(run))
@@ -178,6 +194,8 @@ class RelationReader(Reader):
         )
         if kind(name) in ("NAME", "FUNCTION") and name in _SETS:
             only_integers, sign = _SETS[str(name)]
+            if not (only_integers or sign or isinstance(value, Var)):
+                raise self.error(element, "Only a variable can be declared real. Bound the formula instead.")
             return [is_integer] * only_integers + ([Relation(value, sign, num(0))] if sign else [])
         if kind(collection) == "group" and parts(collection)[0] in ("{", r"\{"):
             return self._listed(value, is_integer, collection)

@@ -52,19 +52,19 @@ def _check_density(claim: Claim) -> None:
         raise InputError(
             "f is the density of the market. In a statement write f(x); name a variable otherwise."
         )
+    stated = _names(*claim.statement)
     for relation in claim.assumptions:
-        unmentioned = _names(relation) - _names(*claim.statement)
         for node in _calls([relation]):
-            if (
-                node.name == "f"
-                and node.args
-                and isinstance(x := node.args[0], Var)
-                and x.name in unmentioned
-            ):
+            if node.name not in ("f", "F") or not node.args or not isinstance(x := node.args[0], Var):
+                continue
+            # F(m) == 1/2 defines a median, which another assumption can then compare with v.
+            others = [_names(other) for other in claim.assumptions if other != relation]
+            is_used = node.name == "F" and any(x.name in names and len(names) > 1 for names in others)
+            if x.name in _names(relation) - stated and not is_used:
                 raise InputError(
-                    f"The assumption {to_text(relation)} bounds the density at one point {x.name}, "
-                    "which the statement does not mention. For a bound everywhere write f alone, "
-                    "as in f >= beta; for a bound on an interval, f >= beta on [a, b]."
+                    f"The assumption {to_text(relation)} speaks of one point {x.name}, which the statement "
+                    "does not mention. For a bound on the density everywhere write f alone, as in f >= beta; "
+                    "for a bound on an interval, f >= beta on [a, b]."
                 )
 
 

@@ -59,9 +59,10 @@ _SPELLINGS = {
     ],
     ("SEPARATOR", "for"): [
         *("for", "for all", "for any", "for every", "for each", "forall", r"\forall"),
-        *("if", "when", "whenever", "where", "with", "provided", "provided that", "such that"),
+        *("if", "when", "whenever", "where", "provided", "provided that"),
         *("For", "For all", "For any", "For every", "If", "Let", "Suppose", "Assume"),
     ],
+    ("SEPARATOR", "with"): ["with", "such that"],
     ("OPEN", "("): ["("],
     ("CLOSE", ")"): [")"],
     ("OPEN", "["): ["[", r"\lbrack"],
