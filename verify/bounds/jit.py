@@ -37,8 +37,8 @@ def cache_directory() -> Path:
 
 
 def inline(function: Function) -> Function:
-    """Compile a small function into its callers, so that their loops can vectorise."""
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    """Compile a small function into its callers, so that their loops can vectorise. It may not allocate."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS | {"_nrt": False})(function))
 
 
 def kernel(function: Function) -> Function:
@@ -48,13 +48,22 @@ def kernel(function: Function) -> Function:
     could have inlined. Call a kernel with one combination of types: two runs that store different ones at
     the same moment can cross their entries.
     """
-    digest = hashlib.sha256(b"".join([repr(_OPTIONS).encode(), *_ingredients(function, set())])).hexdigest()[
+    return _cached(function, {**_OPTIONS, "_nrt": True})
+
+
+def lean_kernel(function: Function) -> Function:
+    """A `kernel` that may not allocate, and so saves counting references to the slices that it takes."""
+    return _cached(function, {**_OPTIONS, "_nrt": False})
+
+
+def _cached(function: Function, options: dict[str, Any]) -> Function:
+    digest = hashlib.sha256(b"".join([repr(options).encode(), *_ingredients(function, set())])).hexdigest()[
         :16
     ]
     config = cast(Any, numba.config)
     users_own, config.CACHE_DIR = config.CACHE_DIR, str(cache_directory() / digest)
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
     finally:
         config.CACHE_DIR = users_own
 
