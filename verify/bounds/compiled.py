@@ -86,11 +86,11 @@ def _series_upper(p: float, d: float) -> float:
 
 
 @inline
-def _polished_upper(p: float, d: float, q: float) -> float:
-    """The upper bound by one fourth-order step from q; NaN if q is too far off for that to reach 1e-12."""
+def _polished_upper(p: float, q: float, residual: float) -> float:
+    """One fourth-order step from q, where residual = kl(p, q) - d; NaN if it cannot reach 1e-12."""
     r, room, gap = 1.0 - p, 1.0 - q, q - p
     per_gap = 1 / gap
-    newton = (r * log_ratio(r, room, gap) - p * log_ratio(q, p, gap) - d) * per_gap  # divided by q(1 - q)
+    newton = residual * per_gap  # divided by q(1 - q)
     left, right = newton * room, newton * q
     second = (p * left * room + r * right * q) * per_gap
     third = (r * right * right * q - p * left * left * room) * per_gap
@@ -134,9 +134,14 @@ def fill_kl_indices(means: Floats, levels: Floats, out: Floats) -> None:
     """out = kl_upper(means, levels), faster where most levels are small, as a bidder's soon are."""
     for i in range(out.size):
         out[i] = _series_upper(means[i], levels[i])
+    residuals = np.empty(out.size)
+    for i in range(out.size):
+        residuals[i] = means[i] * log_ratio(means[i], out[i], means[i] - out[i]) - levels[i]
+    for i in range(out.size):
+        residuals[i] += (1.0 - means[i]) * log_ratio(1.0 - means[i], 1.0 - out[i], out[i] - means[i])
     missed = 0
     for i in range(out.size):
-        out[i] = _polished_upper(means[i], levels[i], out[i])
+        out[i] = _polished_upper(means[i], out[i], residuals[i])
         missed += math.isnan(out[i])
     if missed:
         places = np.empty(missed + 1, np.uint32)
