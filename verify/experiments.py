@@ -10,7 +10,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, overload
 
-from verify.auction import Law, empirical, law_of, policy_of, policy_variables
+from verify.auction import empirical, law_of, policy_of, policy_variables
 from verify.auction.parameters import with_parameters
 from verify.auction.prices import read_prices
 from verify.engines.cells import Cell, Checkpoint

@@ -89,7 +89,7 @@ def _sweep(texts: Sequence[str]) -> dict[str, str]:
 
 def _print(results: Sequence[Regret], args: argparse.Namespace) -> None:
     from verify.report.formulas import figure, growth, measured
-    from verify.report.theorems import bound_constant, why_no_bound
+    from verify.report.theorems import bound_constant
 
     first = results[0]
     horizon = args.horizon if first.parameters else f"{first.horizon:,}"
@@ -108,7 +108,11 @@ def _print(results: Sequence[Regret], args: argparse.Namespace) -> None:
     print_table(list(shown), zip(*shown.values(), strict=True))
     notes: dict[str, list[Regret]] = {}
     for result in results:
-        withheld = [f"{why_no_bound(result)} No bound is drawn."] if not result.theorems_apply else []
+        withheld = (
+            []
+            if result.theorems_apply
+            else ["The market breaks a hypothesis of the log² T theorems, so no bound is drawn."]
+        )
         for note in (*result.notes, *withheld):
             notes.setdefault(note, []).append(result)
     print(end="\n" * bool(notes))
@@ -122,8 +126,13 @@ def _cells_named(concerned: Sequence[Regret], results: Sequence[Regret]) -> str:
     """Which rows of the table a note is about, if not all."""
     if len(concerned) == len(results):
         return ""
+    points = {tuple(result.parameters.values()) for result in concerned}
+    every_policy = len(concerned) == sum(tuple(result.parameters.values()) in points for result in results)
     names = dict.fromkeys(
-        ", ".join([result.policy, *(f"{name} = {value:g}" for name, value in result.parameters.items())])
+        ", ".join(
+            [result.policy] * (not every_policy)
+            + [f"{name} = {x:g}" for name, x in result.parameters.items()]
+        )
         for result in concerned
     )
     more = f" and {len(names) - 3} more" if len(names) > 3 else ""

@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.engines.conjectures.asymptotic import FIRST_LOOK, AsymptoticTrial, Curve
+from verify.engines.conjectures.asymptotic import FIRST_LOOK, AsymptoticTrial
 from verify.engines.conjectures.bench import Bench, UndefinedAt
 from verify.engines.conjectures.estimates import Array, Estimate
 from verify.engines.conjectures.finite import without_sup
+from verify.engines.conjectures.fits import Curve
 from verify.engines.conjectures.formulas import QUANTITIES, Point, replaced
 from verify.engines.conjectures.question import Inequality, question_of
 from verify.engines.conjectures.runs import COST_RATIO, LEVELS, Effort
@@ -106,7 +107,9 @@ class Dial:
 
 def _finite(bench: Bench, inequality: Inequality, dial: Dial) -> Sharpened:
     inequality = without_sup(bench, inequality)
-    survey = Survey(bench, [name for name in bench.question.free(inequality) if name != dial.name], 0.2)
+    survey = Survey(
+        bench, [name for name in bench.question.free(inequality) if name != dial.name], 0.4 * bench.allowance
+    )
     directions: list[bool] = []
 
     def turning(point: Point, times: Array, effort: Effort, z: float, steps: int) -> Array:
@@ -148,7 +151,7 @@ def _finite(bench: Bench, inequality: Inequality, dial: Dial) -> Sharpened:
     leaders = survey.leaders(score)
     if not leaders or not directions:
         return Sharpened(dial.name, reason=f"No allowed point was found at which {dial.name} matters.")
-    best = survey.polished(score, leaders[0], bench.fresh(1), 0.1 * bench.timeout)
+    best = survey.polished(score, leaders[0], bench.fresh(1), bench.allowance / 5)
     point, time = best.point, np.array([best.time])
     for level in range(1, LEVELS):
         before, effort = bench.spent, bench.fresh(level)
@@ -156,7 +159,7 @@ def _finite(bench: Bench, inequality: Inequality, dial: Dial) -> Sharpened:
         ends = dial.at(np.array([low, high]))
         if (
             np.ptp(ends) <= _GOOD_ENOUGH * abs(ends.mean())
-            or bench.spent + COST_RATIO * (bench.spent - before) > bench.timeout / 2
+            or bench.spent + COST_RATIO * (bench.spent - before) > bench.allowance
         ):
             break
     spans = {survey.axis: (survey.first_time, survey.last_time)} if survey.axis else {}
@@ -171,16 +174,20 @@ def _finite(bench: Bench, inequality: Inequality, dial: Dial) -> Sharpened:
 
 def _asymptotic(bench: Bench, inequality: Inequality, dial: Dial) -> Sharpened:
     trial = AsymptoticTrial(
-        bench, inequality, [n for n in bench.question.free(inequality) if n != dial.name], 1.0
+        bench, inequality, [n for n in bench.question.free(inequality) if n != dial.name], bench.allowance
     )
     typical = float(np.clip(1.0, dial.at(0.01), dial.at(0.99)))
-    points = [{**point, dial.name: typical} for point in trial.points()]
-    curves = [curve for point in points if (curve := trial.measure(point, FIRST_LOOK)) and curve.settled]
-    if not curves or any(dial.name in variables(trial.parts(curve.point).core) for curve in curves):
+    points = [{**point, dial.name: typical} for point in trial.starts().values()]
+    curves = [
+        curve for point in points if (curve := trial.fitter.measure(point, FIRST_LOOK)) and curve.settled
+    ]
+    if not curves or any(dial.name in variables(trial.fitter.parts(curve.point).core) for curve in curves):
         return Sharpened(dial.name, reason="The growth does not settle at any point within reach.")
 
     def state(curve: Curve, value: Array) -> str:
-        return trial.conclude(replace(curve, point={**curve.point, dial.name: float(value)}), Z95).state
+        return trial.fitter.conclude(
+            replace(curve, point={**curve.point, dial.name: float(value)}), Z95
+        ).state
 
     scan = [[state(curve, dial.at(share)) for share in (0.3, 0.52, 0.7)] for curve in curves[:3]]
     safe = sum((states[-1] == "holds") - (states[0] == "holds") for states in scan) >= 0
@@ -198,7 +205,9 @@ def _asymptotic(bench: Bench, inequality: Inequality, dial: Dial) -> Sharpened:
         """The share at which the last increments of the two sides agree; it is far less noisy than the fit."""
 
         def beyond(value: Array) -> NDArray[np.bool_]:
-            finding = trial.conclude(replace(curve, point={**curve.point, dial.name: float(value)}), Z95)
+            finding = trial.fitter.conclude(
+                replace(curve, point={**curve.point, dial.name: float(value)}), Z95
+            )
             fails = finding.pressure > 1 if finding.by_constant else finding.state != "holds"
             return np.array(fails != safe)
 
@@ -206,13 +215,13 @@ def _asymptotic(bench: Bench, inequality: Inequality, dial: Dial) -> Sharpened:
 
     worst = max(curves, key=demand) if len(curves) > 1 else curves[0]
     for level in range(1, LEVELS):
-        worst = trial.measure(worst.point, bench.fresh(level, for_growth=True), worst) or worst
-        if bench.spent + COST_RATIO * worst.work > 0.4 * bench.timeout:
+        worst = trial.fitter.measure(worst.point, bench.fresh(level, for_growth=True), worst) or worst
+        if bench.spent + COST_RATIO * worst.work > bench.allowance:
             break
     shown = [
         {name: value for name, value in curve.point.items() if name != dial.name}
         for curve in (worst, *curves)
     ]
-    where = f"It fitted the growth up to {trial.time} = {figure(worst.times[-1])}"
+    where = f"It fitted the growth up to {trial.fitter.time} = {figure(worst.times[-1])}"
     where += f" {extent(shown, {})}, and the worst case is{place(shown[0])}." if shown[0] else "."
     return dial.result(*bracket(worst, 24), safe, where)

@@ -14,6 +14,7 @@ Array = NDArray[np.float64]
 GROUPS = 16
 # Standard errors for a contradiction: Student's t with 15 degrees of freedom passes it with probability 3e-6.
 ALARM = 6.8
+CLEAR = 3.5  # standard errors by which a claim must hold, to be looked at no further
 _NONE: Array = np.zeros(())
 
 

@@ -31,6 +31,7 @@ _STEPS = (0.15, 0.08, 0.025, 0.01, 0.007, 0.004, 0.002)
 _EXACT_HORIZONS = (40, 300, 700, 1500, 3000, 6000, 10_000)
 _ROUND_BY_ROUND = 2000
 _TRUSTED_AFTER = 8
+_SHARE_OF_THE_LIMIT = 0.45  # the rest is a margin for a slow or busy machine
 # An event that is this many times likelier than 1/runs goes unseen with probability 3e-6.
 _UNSEEN = 12.7
 
@@ -94,6 +95,7 @@ class Runner:
 
     def __init__(self, timeout: float, seed: int) -> None:
         self.timeout, self.seed = timeout, seed
+        self.allowance = _SHARE_OF_THE_LIMIT * timeout
         self.watch = Watch(time.monotonic() + timeout)
         self.spent = 0.0
         self._draws = 0

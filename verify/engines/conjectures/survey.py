@@ -37,11 +37,11 @@ class Leader:
 class Survey:
     """Searches `names`. One run gives all values of the time `axis`, so that one is not searched but scanned.
 
-    `share` is the part of the time limit that the first search may take.
+    `allowance` is the work that the first search may spend.
     """
 
-    def __init__(self, bench: Bench, names: Sequence[str], share: float) -> None:
-        self.bench, self.share = bench, share
+    def __init__(self, bench: Bench, names: Sequence[str], allowance: float) -> None:
+        self.bench, self.allowance = bench, allowance
         times = [name for name in bench.question.times if name in names]
         self.axis = next((name for name in reversed(times) if not self._is_fixed(name, names)), "")
         self.names = [name for name in names if name != self.axis]
@@ -88,12 +88,11 @@ class Survey:
         """Scatter points, climb from the best of each span of time, and return the summits, highest first."""
         look = self._looker(score, Effort())
         bench, size = self.bench, len(self.names)
-        until = bench.spent + self.share * bench.timeout / 2
+        until = bench.spent + self.allowance / 2
         for coordinates in itertools.islice(self.starts(self.names), 4000):
             look(coordinates)
-            if len(self.visited) >= 60 * size**2 or (
-                bench.spent > until and len(self.visited) >= 4 + 2 * 3 ** min(size, 2)
-            ):
+            fewest = 4 + 2 * 3 ** min(size, 2) if bench.spent < until + self.allowance else 4
+            if len(self.visited) >= (60 * size**2 if bench.spent < until else fewest):
                 break
         found: dict[int, Leader] = {}
         for leaders in map(look, list(self.visited)):
@@ -102,7 +101,7 @@ class Survey:
                 for span, new in leaders.items()
                 if span not in found or new.score > found[span].score
             }
-        work = self.share * bench.timeout / 2 / max(len(found), 1)
+        work = self.allowance / 2 / max(len(found), 1)
         summits = [self._climb(look, leader, work, 1 / 16) for leader in found.values()]
         return sorted(summits, key=lambda leader: -leader.score)
 

@@ -12,7 +12,7 @@ from verify.engines.conjectures.finite import FiniteTrial, without_sup
 from verify.engines.conjectures.formulas import Point
 from verify.engines.conjectures.question import MAX_TIME, Inequality, question_of
 from verify.engines.conjectures.space import as_fraction
-from verify.engines.conjectures.wording import Outcome, figure, place
+from verify.engines.conjectures.wording import Outcome, extent, figure, place
 from verify.language import parse_claim
 from verify.language.claim import Claim
 from verify.results import Result
@@ -31,7 +31,7 @@ def judge(claim: Claim, timeout: float = 10.0, seed: int = 0) -> Result:
     return Result(
         claim,
         outcome.verdict,
-        outcome.reason,
+        outcome.reason + _suprema(bench, outcome),
         time.perf_counter() - start,
         witness or None,
         sides=outcome.sides if outcome.verdict == "contradicted" else None,
@@ -55,7 +55,7 @@ def obstacle(bench: Bench) -> Outcome | None:
 
 
 def undefined(error: UndefinedAt) -> Outcome:
-    where = place(error.point).strip().replace("at", "At", 1)
+    where = place(error.point, exactly=True).strip().replace("at", "At", 1)
     mend = " Add an assumption that rules this point out." if where else ""
     return Outcome("ill-posed", f"{where}: {error}{mend}" if where else str(error), error.point)
 
@@ -67,7 +67,7 @@ def _outcomes(bench: Bench) -> list[Outcome]:
     inequalities = bench.question.inequalities
     try:
         for inequality in inequalities:
-            outcomes.append(_trial(bench, inequality, 1 / len(inequalities)).outcome())
+            outcomes.append(_trial(bench, inequality, bench.allowance / len(inequalities)).outcome())
             if outcomes[-1].verdict == "contradicted":
                 break
     except UndefinedAt as error:
@@ -77,11 +77,24 @@ def _outcomes(bench: Bench) -> list[Outcome]:
     return outcomes
 
 
-def _trial(bench: Bench, inequality: Inequality, share: float) -> AsymptoticTrial | FiniteTrial:
+def _trial(bench: Bench, inequality: Inequality, allowance: float) -> AsymptoticTrial | FiniteTrial:
     if inequality.is_asymptotic:
-        return AsymptoticTrial(bench, inequality, bench.question.free(inequality), share)
+        return AsymptoticTrial(bench, inequality, bench.question.free(inequality), allowance)
     inequality = without_sup(bench, inequality)
-    return FiniteTrial(bench, inequality, bench.question.free(inequality), share)
+    return FiniteTrial(bench, inequality, bench.question.free(inequality), allowance)
+
+
+def _suprema(bench: Bench, outcome: Outcome) -> str:
+    """The ranges that a `sup` was taken over."""
+    if outcome.verdict == "ill-posed" or outcome.point is None:
+        return ""
+    hulls = {name: bench.space.hull[name] for name in bench.question.variables}
+    spans = {
+        name: (hull.at(0), hull.at(1))
+        for name, hull in hulls.items()
+        if name not in {*outcome.point, *bench.question.times}
+    }
+    return f" The supremum was sought {extent([], spans)}." if spans else ""
 
 
 def _witness(bench: Bench, point: Point) -> dict[str, str]:

@@ -39,11 +39,16 @@ def figure(x: float, digits: int = 13) -> str:
     return f"{mantissa.rstrip('0').rstrip('.') if '.' in mantissa else mantissa}e{int(exponent)}"
 
 
-def place(point: Point) -> str:
+def _brief(x: float) -> str:
+    """Four digits, and more where the distance from a whole number needs them."""
+    distance = abs(x - round(x))
+    return figure(x, 4 + max(0, math.floor(math.log10(abs(x) / distance)) - 1) if distance else 13)
+
+
+def place(point: Point, exactly: bool = False) -> str:
     """` at v = 0.2, T = 4`, or nothing if there is no variable."""
-    values = ", ".join(
-        f"{name} = {figure(value)}" for name, value in point.items() if name and not np.ndim(value)
-    )
+    shown = figure if exactly else _brief
+    values = ", ".join(f"{name} = {shown(value)}" for name, value in point.items() if not np.ndim(value))
     return f" at {values}" if values else ""
 
 
@@ -64,16 +69,14 @@ def extent(points: Iterable[Point], spans: Mapping[str, tuple[float, float]]) ->
 
     def ranges(ends: Mapping[str, tuple[float, float]]) -> str:
         return ", ".join(
-            f"{name} = {figure(low)}" if low == high else f"{name} from {figure(low)} to {figure(high)}"
+            f"{name} = {figure(low)}" if low == high else f"{name} from {_brief(low)} to {_brief(high)}"
             for name, (low, high) in ends.items()
         )
 
     searched = ranges({name: (min(column), max(column)) for name, column in columns.items()})
     count = f"{len(distinct)} points with " if len(distinct) > 1 else ""
-    return (
-        ", ".join(filter(None, [searched and f"at {count}{searched}", spans and f"for {ranges(spans)}"]))
-        or "at its one point"
-    )
+    parts = [f"at {count}{searched}"] * bool(searched) + [f"for {ranges(spans)}"] * bool(spans)
+    return ", ".join(parts)
 
 
 def slice_of(variable: str, x: Array, left: Array, right: Array, at: float) -> Slice | None:

@@ -1,0 +1,235 @@
+"""A claim with O(g) or o(g) at one point: the measured part gets a growth law, and the rest is expanded."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from verify.auction.parameters import LimitError
+from verify.engines.conjectures.bench import Bench
+from verify.engines.conjectures.estimates import Array, Estimate, apply
+from verify.engines.conjectures.formulas import QUANTITIES, Point, mentions, terms
+from verify.engines.conjectures.growth import Growth, possible_laws
+from verify.engines.conjectures.orders import (
+    ZERO,
+    NoExpansion,
+    Order,
+    Term,
+    leading,
+    split_remainders,
+)
+from verify.engines.conjectures.question import MAX_TIME, Inequality
+from verify.engines.conjectures.runs import Effort
+from verify.engines.conjectures.settling import settled_from
+from verify.engines.conjectures.space import lattice
+from verify.errors import InputError
+from verify.language.tree import Call, Expr, Var, call, num, variables, walk
+
+_FIRST_TIME = 1e6
+# Leading terms count as cancelling exactly only where what is left is this small a part of them.
+_CANCELLED = 1e-3
+
+State = Literal["holds", "fails", "open", "unsettled"]
+
+
+@dataclass(frozen=True)
+class Parts:
+    """small - large = factor * core + known, where only `core` must be measured; `size` is g."""
+
+    core: Expr
+    factor: Expr
+    known: Expr
+    size: Expr
+    kind: str
+
+
+@dataclass(frozen=True)
+class Curve:
+    point: Point
+    times: Array
+    core: Estimate
+    settled: bool
+    effort: Effort
+    work: float
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`pressure` is the measured growth as a share of what the claim allows, where their orders are equal."""
+
+    curve: Curve
+    state: State
+    laws: Sequence[Growth]
+    known: Term
+    size: Order
+    pressure: float
+    by_constant: bool
+
+    @property
+    def closeness(self) -> float:
+        return self.pressure if self.by_constant else 0.0
+
+
+class Fitter:
+    def __init__(self, bench: Bench, inequality: Inequality) -> None:
+        self.bench = bench
+        self.plain, self.remainders = split_remainders(inequality.gap)
+        growing = bench.question.needs(inequality.gap)
+        times = [name for name in bench.question.times if name in growing]
+        if not times:
+            raise InputError("O(...) and o(...) describe growth in T or t, and the statement has neither.")
+        self.time = times[0]
+
+    def _leading(self, expr: Expr, point: Point) -> Term:
+        def constant(node: Expr) -> float | None:
+            if self.time in self.bench.question.needs(node) or mentions(node, *QUANTITIES):
+                return None
+            if math.isnan(value := float(self.bench.value(node, point))):
+                self.bench.require_defined(node, point, Effort())
+            return value
+
+        return leading(expr, self.time, constant)
+
+    def _expands(self, expr: Expr, point: Point) -> bool:
+        try:
+            self._leading(expr, point)
+        except NoExpansion:
+            return False
+        return True
+
+    def parts(self, point: Point) -> Parts:
+        if not all(self._expands(size, point) for _, size in self.remainders):
+            size = functools.reduce(
+                functools.partial(call, "+"), (call("abs", g) for _, g in self.remainders)
+            )
+            kind = min(kind for kind, _ in self.remainders)
+            return Parts(call("/", self.plain, size), num(1), num(0), num(1), kind)
+        kind, size = max(
+            self.remainders, key=lambda each: (self._leading(each[1], point).order, each[0] == "O")
+        )
+        signed = [term if sign > 0 else call("neg", term) for sign, term in terms(self.plain)]
+        known = [term for term in signed if self._expands(term, point)]
+        if not self._expands(_total(known), point):
+            known = []
+        core, factor = _total([term for term in signed if term not in known]), num(1)
+        while isinstance(core, Call):
+            match core.name, core.args:
+                case "neg", (inner,):
+                    core, factor = inner, call("neg", factor)
+                case "*", (first, inner) if self._expands(first, point):
+                    core, factor = inner, call("*", factor, first)
+                case "*" | "/", (inner, second) if self._expands(second, point):
+                    core, factor = inner, call(core.name, factor, second)
+                case _:
+                    break
+        return Parts(core, factor, _total(known), size, kind)
+
+    def measure(self, point: Point, effort: Effort, like: Curve | None = None) -> Curve | None:
+        """The core at five late times, those of `like` if given. None if the point is out of reach."""
+        bench = self.bench
+        try:
+            core = self.parts(point).core
+            times, settled = (like.times, like.settled) if like else self._window(point)
+            if not len(times):
+                return None
+            before = bench.spent
+            estimate = bench.along(core, point, self.time, times, effort)
+        except LimitError:
+            return None
+        if np.isnan(estimate.value[-1]):
+            bench.require_defined(core, {**point, self.time: times[-1]}, effort)
+        return Curve(point, times, estimate, settled, effort, bench.spent - before)
+
+    def _window(self, point: Point) -> tuple[Array, bool]:
+        """Times by which the regime has settled, if it does, and at which the assumptions hold."""
+        bench, top = self.bench, MAX_TIME
+        if bench.any_auction(point).max_time < top:
+            return np.empty(0), False
+        asked = [
+            node.args[0] for node in walk(self.plain) if isinstance(node, Call) and node.name in QUANTITIES
+        ]
+        for time in (time for time in asked if variables(time) == {self.time}):
+            while top > 1e8 and bench.value(time, {self.time: top}) > MAX_TIME:
+                top //= 10
+        decades = np.round(np.geomspace(_FIRST_TIME, top, 13))
+        allowed = np.ones(len(decades), dtype=bool)
+        for relation, needed in bench.space.assumptions:
+            if self.time in needed and {self.time} < needed <= {self.time, *point}:
+                allowed &= [bench.space.holds(relation, {**point, self.time: time}) for time in decades]
+        if not allowed[-1]:
+            return np.empty(0), False
+        first = decades[allowed.argmax()]
+        if not mentions(self.plain, "sup"):
+            first = max(first, self._settled_from(point, decades))
+        settled = first <= top / 100
+        return np.round(np.geomspace(first if settled else top / 1e3, top, 5)), bool(settled)
+
+    def _settled_from(self, point: Point, times: Array) -> float:
+        if self.time in self.bench.question.auction_variables or not mentions(self.plain, *QUANTITIES):
+            return 0.0
+        times = times[::3] if self.bench.is_fixed_by(self.time, point) else times
+        mse = self.bench.along(call("mse", Var(self.time)), point, self.time, times, Effort())
+        return settled_from(self.bench.any_auction(point), times, mse.value)
+
+    def ends_are_settled(self, point: Point) -> bool:
+        """A worst case over v >= 1e-6 also takes its final form only when that end does."""
+        hidden = [name for name in self.bench.question.variables if name not in point and name != self.time]
+        levels = [
+            [u for u, is_open in ((0.0, hull.low_open), (1.0, hull.high_open)) if not is_open] or [0.5]
+            for hull in (self.bench.space.hull[name] for name in hidden)
+        ]
+        ends = [self.bench.space.point(hidden, coordinates, point) for coordinates in lattice(levels, 8)]
+        times = np.round(np.geomspace(_FIRST_TIME, MAX_TIME, 13))
+        return not hidden or all(self._settled_from(end, times) <= 1e8 for end in ends if end)
+
+    def conclude(self, curve: Curve, z: float) -> Finding:
+        point, times = curve.point, curve.times
+        parts = self.parts(point)
+        factor, known, size = (self._leading(expr, point) for expr in (parts.factor, parts.known, parts.size))
+        claimed = [known.order, size.order]
+        own = [tuple(round(x - y, 12) for x, y in zip(order, factor.order, strict=True)) for order in claimed]
+        laws = possible_laws(curve.core, times, z, [(a, k, j) for a, k, j in own if math.isfinite(a)])
+        scaled = [law.times(factor.coefficient, factor.order) for law in laws]
+        answers = {_holds(law, known, size.order, parts.kind) for law in scaled}
+        factors, knowns = (
+            self.bench.evaluate(expr, {**point, self.time: times}, Effort()).expanded(times.shape)
+            for expr in (parts.factor, parts.known)
+        )
+        part = apply(np.multiply, factors, curve.core)
+        if answers == {None}:
+            # Leaps are exact for a constant rate, so their bias is a share of what is left, not of the whole.
+            rows = apply(np.add, part, knowns).rows
+            bias = np.abs(rows[:, 0] / part.value) * part.error(0) + 1e-11 * np.abs(part.value)
+            left = Estimate(rows, bias, bias)
+            if abs(left.value[-1]) + left.error(z)[-1] <= _CANCELLED * abs(part.value[-1]):
+                rest = possible_laws(left, times, z, [size.order])
+                answers = {_holds(law, ZERO, size.order, parts.kind) for law in rest}
+                if size.order == known.order and answers != {False}:
+                    answers = {True}
+        by_constant = any(law.order == known.order >= size.order for law in scaled)
+        state: State = "holds" if answers == {True} else "fails" if answers == {False} else "open"
+        # Regret grows more slowly once it settles, so an upper bound that holds by its order goes on holding.
+        if not curve.settled and (state != "holds" or by_constant or part.value[-1] < 0):
+            state = "unsettled"
+        rises = np.diff(part.value)[-1], -np.diff(knowns.value)[-1]
+        pressure = (rises[0] / rises[1]) ** np.sign(rises[0]) if rises[0] * rises[1] > 0 else 0.0
+        return Finding(curve, state, scaled, known, size.order, float(pressure), by_constant)
+
+
+def _total(parts: Sequence[Expr]) -> Expr:
+    return functools.reduce(functools.partial(call, "+"), parts) if parts else num(0)
+
+
+def _holds(law: Growth, known: Term, size: Order, kind: str) -> bool | None:
+    """Whether law + known <= O(size), or o(size). None if the leading terms may cancel."""
+    top = max(law.order, known.order)
+    if top < size or (top == size and kind == "O") or top == ZERO.order:
+        return True
+    low, high = (law.low, law.high) if law.order == top else (0.0, 0.0)
+    offset = known.coefficient if known.order == top else 0.0
+    return True if high + offset < 0 else False if low + offset > 0 else None
