@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from verify.errors import InputError
 from verify.language import parse_expression
 from verify.language.claim import Claim
-from verify.language.printing import to_text
 from verify.language.tree import Relation, Var
 from verify.report.document import (
     Badge,
@@ -28,7 +27,7 @@ from verify.report.document import (
     joined,
 )
 from verify.report.formulas import condition, formula
-from verify.report.plots import HALF, plot_sides, svg
+from verify.report.plots import SMALL, plot_sides, svg
 from verify.results import Result
 
 MEANINGS = {
@@ -44,7 +43,16 @@ MEANINGS = {
 def check_document(results: Sequence[Result]) -> Document:
     anchors = [f"claim-{index}" for index in range(1, len(results) + 1)]
     rows: list[list[Text]] = [
-        [verdict(result), [Link(anchor, Styled("strong", result.name)), ": ", _in_brief(result.claim)]]
+        [
+            verdict(result),
+            [
+                Link(anchor, Styled("strong", result.name)),
+                ": ",
+                formula(result.claim.statement),
+                " ",
+                _scope(result.claim),
+            ],
+        ]
         for anchor, result in zip(anchors, results, strict=True)
     ]
     return Document(
@@ -85,7 +93,10 @@ def key(results: Sequence[Result]) -> Paragraph:
 
 
 def card(result: Result, anchor: str | None = None, unfold: bool = False) -> Card:
-    body = statement(result) + grounds(result)
+    display, *rest = statement(result)
+    rest += _grounds(result)
+    plotted = result.slice and result.verdict not in ("proved", "supported")
+    body = [display, Beside([rest, [_picture(result)]])] if plotted else [display, *rest]
     if result.proof:
         lines: list[Block] = [
             Paragraph(
@@ -101,21 +112,13 @@ def card(result: Result, anchor: str | None = None, unfold: bool = False) -> Car
 
 
 def statement(result: Result) -> list[Block]:
-    """The claim as it was understood."""
+    """The claim as it was understood, and its note."""
     claim = result.claim
-    conditions: list[Text] = [[f"{name} ", Styled("code", text)] for name, text in claim.setting.items()]
-    if claim.using:
-        conditions.append(f"the help of {' and '.join(lemma.name for lemma in claim.using)}")
-    blocks: list[Block] = [Display(formula(claim.statement), condition(claim.assumptions))]
-    if conditions:
-        blocks.append(Paragraph(["With ", joined(conditions), "."], small=True))
-    if claim.note:
-        blocks.append(Paragraph(Styled("muted", claim.note), small=True))
-    return blocks
+    display = Display(formula(claim.statement), _scope(claim))
+    return [display, Paragraph(Styled("muted", claim.note), small=True)] if claim.note else [display]
 
 
-def grounds(result: Result) -> list[Block]:
-    """The reason and the witness; beside them a plot, unless the claim stands."""
+def _grounds(result: Result) -> list[Block]:
     blocks: list[Block] = []
     if result.witness:
         label = "Counterexample" if result.verdict in ("refuted", "contradicted") else "At"
@@ -131,23 +134,19 @@ def grounds(result: Result) -> list[Block]:
     is_repeated = {"proved": result.proof, "refuted": result.sides and len(result.claim.statement) == 1}
     if not is_repeated.get(result.verdict):
         blocks.append(Paragraph(result.reason[:1].upper() + result.reason[1:], small=True))
-    if result.slice is None or result.verdict in ("proved", "supported"):
-        return blocks
-    description = f"Both sides of {to_text(result.claim.statement)} against {result.slice.variable}"
-    return [
-        Beside(
-            [blocks, [Picture(svg(lambda ax: plot_sides(result, ax), (HALF[0] - 0.15, 1.7)), description)]]
-        )
-    ]
+    return blocks
 
 
-def _in_brief(claim: Claim) -> Text:
-    setting: list[Text] = [[", ", Styled("code", text)] for text in claim.setting.values()]
-    return [
-        formula(claim.statement),
-        [" ", condition(claim.assumptions)] if claim.assumptions else "",
-        *setting,
-    ]
+def _picture(result: Result) -> Picture:
+    return Picture(svg(lambda ax: plot_sides(result, ax), SMALL), f"Both sides of {result.statement}")
+
+
+def _scope(claim: Claim) -> Text:
+    parts = [condition(claim.assumptions)] if claim.assumptions else []
+    parts += [[f"{name} ", Styled("code", text)] for name, text in claim.setting.items()]
+    if claim.using:
+        parts.append(f"using {', '.join(lemma.name for lemma in claim.using)}")
+    return joined(parts, "; ")
 
 
 def _equation(name: str, value: str) -> Text:

@@ -81,7 +81,7 @@ class Picture:
 
 @dataclass(frozen=True)
 class Beside:
-    """Columns of blocks, stacked on a narrow screen."""
+    """Columns of blocks, stacked on a narrow screen. A column is never split between pages."""
 
     columns: list[list[Block]]
 
@@ -118,7 +118,9 @@ class Document:
 
 def prose(text: str) -> Text:
     """This package's own sentences, with Typst mathematics between dollar signs. Not for users' text."""
-    return [Math((part,)) if index % 2 else part for index, part in enumerate(text.split("$"))]
+    return [
+        Math((part,)) if index % 2 else part.replace("'", "’") for index, part in enumerate(text.split("$"))
+    ]
 
 
 def joined(parts: list[Text], separator: str = ", ") -> Text:

@@ -112,7 +112,9 @@ def growth(rate: Rate | None) -> str:
         return "too short to tell"
     if rate.constant is None or rate.law in ("bounded", "unclear"):
         return rate.law
-    order = {"log": "log T", "log^2": "log² T"}.get(rate.law) or f"T^{rate.exponent:.2f}"
+    order = {"log": "log T", "log^2": "log² T"}.get(rate.law) or f"T^{rate.exponent:.2f}".removesuffix(
+        "^1.00"
+    )
     return f"({measured(rate.constant, rate.error)}) {order}"
 
 

@@ -16,6 +16,7 @@ from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike
 
 from verify.errors import InputError
+from verify.language.functions import GREEK
 from verify.report.files import replace_files
 from verify.report.theorems import bound_constant, predicted_constant
 from verify.results import Result
@@ -26,9 +27,9 @@ if TYPE_CHECKING:
 Drawing = Callable[[Axes], object]
 Size = tuple[float, float]
 
-# In inches: the width of the PDF's text, and half of it.
+# In inches: about the width of the PDF's text, and half of it.
 WIDE: Size = (6.0, 3.3)
-HALF: Size = (3.25, 2.45)
+SMALL: Size = (3.1, 1.55)
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#6a51a3", "#8c6d31", "#56b4e9", "#e69f00")
 GREY = "#555555"
 STYLE: dict[Any, Any] = {
@@ -51,6 +52,8 @@ STYLE: dict[Any, Any] = {
     "text.usetex": False,
 }
 LONGEST_LABEL = 60
+# Over more decades than this, two sides would look like one line, so their ratio is drawn.
+MOST_DECADES = 20
 # Past this horizon a linear axis would hide all but the last decade.
 LONG_HORIZON = 10**6
 
@@ -60,7 +63,12 @@ def render(draw: Drawing, file_type: str, size: Size = WIDE) -> bytes:
     file = io.BytesIO()
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=size, layout="constrained")
-        draw(figure.add_subplot())
+        ax = figure.add_subplot()
+        draw(ax)
+        # On wide logarithmic axes, laying out minor ticks takes most of the time.
+        for axis in (ax.xaxis, ax.yaxis):
+            if axis.get_scale() == "log" and np.ptp(np.log10(axis.get_view_interval())) > 2:
+                axis.minorticks_off()
         figure.savefig(
             file, format=file_type, dpi=220, metadata={"Date": None} if file_type == "svg" else None
         )
@@ -114,7 +122,7 @@ def plot_against_log_squared(results: Sequence[Regret], ax: Axes, labels: Sequen
             (bound_constant(result), ":", "theorem's bound"),
         ):
             if constant:
-                ax.plot(x, constant * x, dashes, color=colour, linewidth=0.9)
+                ax.plot(x, constant * x, dashes, color=colour, linewidth=1.1)
                 guides[name] = Line2D(
                     [], [], linestyle=dashes, color=GREY, linewidth=0.9, label=f"{name}, leading term"
                 )
@@ -163,21 +171,27 @@ def plot_sides(result: Result, ax: Axes | None = None) -> Axes:
     sides = np.array([along.left, along.right], dtype=float)
     # Matplotlib's tick arithmetic overflows near the largest floats.
     sides[~(np.abs(sides) < 1e300)] = np.nan
-    ax.plot(along.x, sides[0], label="left side")
-    ax.plot(along.x, sides[1], "--", label="right side")
-    ax.axvline(
-        along.at,
-        color=GREY,
-        linestyle=":",
-        linewidth=0.9,
-        label="witness" if result.witness else "closest call",
-    )
+    positive = sides[:, (sides > 0).all(axis=0)]
+    is_positive = positive.size and not (sides < 0).any()
+    if is_positive and np.ptp(np.log10(positive)) > MOST_DECADES:
+        with np.errstate(all="ignore"):
+            ax.plot(
+                along.x,
+                np.where((sides > 0).all(axis=0), sides[0] / sides[1], np.nan),
+                label="left side / right side",
+            )
+        ax.axhline(1, color=PALETTE[1], linestyle="--")
+    else:
+        ax.plot(along.x, sides[0], label="left side")
+        ax.plot(along.x, sides[1], "--", label="right side")
+    if is_positive and np.median(positive) < positive.max() / 50:
+        ax.set_yscale("log")
     if along.logarithmic:
         ax.set_xscale("log")
-    shown = sides[np.isfinite(sides)]
-    if shown.size and shown.min() > 0 and np.median(shown) < shown.max() / 50:
-        ax.set_yscale("log")
-    ax.set_xlabel(along.variable, style="italic", parse_math=False)
+    mark = "witness" if result.witness else "closest call"
+    ax.axvline(along.at, color=GREY, linestyle=":", linewidth=0.9, label=mark)
+    letters = {name: letter for letter, name in reversed(GREEK.items())}
+    ax.set_xlabel(letters.get(along.variable, along.variable), style="italic", parse_math=False, labelpad=1)
     return legend(ax)
 
 

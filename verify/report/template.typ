@@ -96,7 +96,10 @@
   } else if node.kind == "Beside" {
     let columns = node.columns.map(blocks)
     if web { tag("div", class: "beside", ..columns.map(column => tag("div", column))) } else {
-      grid(columns: (1fr,) * columns.len(), gutter: 1em, ..columns.map(column => grid.cell(breakable: false, column)))
+      grid(columns: (1fr,) * columns.len(), gutter: 1em, ..columns.map(column => grid.cell(breakable: false, {
+        set par(justify: false)
+        column
+      })))
     }
   } else if node.kind == "Card" {
     let (title, aside, body) = (inline(node.title), inline(node.aside), blocks(node.body))
@@ -106,14 +109,15 @@
       set par(justify: false, spacing: 0.7em)
       let head = block(sticky: true, [#title #h(1fr) #text(size: 0.88em, fill: muted, aside)])
       let rule = 1.5pt + rgb(colours.at(node.verdict)).lighten(35%)
-      block(width: 100%, stroke: (left: rule), inset: (left: 8pt, y: 2pt), above: 1.3em, below: 1.3em, head + body)
+      let card = block.with(width: 100%, stroke: (left: rule), inset: (left: 8pt, y: 2pt))
+      // A short card stays on one page.
+      context card(breakable: measure(card(head + body), width: 17cm).height > 8cm, spacing: 1.1em, head + body)
     }, node.anchor)
   } else if node.kind == "Folded" {
     if web {
       tag("details", ..if node.open { (open: "") }, tag("summary", node.summary), blocks(node.body))
     } else {
-      block(sticky: true, text(size: 0.92em, emph(node.summary + ".")))
-      blocks(node.body)
+      grid(columns: (auto, 1fr), gutter: 0.5em, text(size: 0.92em, emph(node.summary + ".")), blocks(node.body))
     }
   }
 }
@@ -134,6 +138,8 @@
   show heading: set par(justify: false)
   show heading.where(level: 1): set text(size: 13pt)
   show heading.where(level: 2): set text(size: 11pt)
+  show heading: set block(above: 1.5em, below: 0.8em)
+  show link: set text(fill: rgb("#1d3557"))
   block(below: 0.7em, text(size: 18pt, weight: "bold", fill: rgb("#1d3557"), par(justify: false, data.title)))
   block(text(fill: muted, inline(data.subtitle)))
   blocks(data.blocks)

@@ -86,7 +86,7 @@ def section(findings: Findings) -> list[Block]:
         Paragraph(
             [
                 "Nothing here is claimed by the talk, and all of it is measurement, not proof. How loose "
-                "the theorems' constants are is shown in ",
+                "the theorems’ constants are is shown in ",
                 Link("rates", "section 3"),
                 ".",
             ]
@@ -110,7 +110,7 @@ def _worst_case(findings: Findings) -> list[Block]:
                 stated,
                 order_text(order),
                 f"{figure(steady[0], 2)} to {figure(steady[-1], 2)}",
-                f"{worst[-1].mean:g}",
+                figure(worst[-1].mean, 2),
             ]
         )
 
@@ -142,7 +142,7 @@ def _worst_case(findings: Findings) -> list[Block]:
             )
         ),
         Picture(svg(draw, (6.0, 2.6)), "The worst-case regret of each policy against the horizon"),
-        Table("wllrr", ["Policy", "Talk's bound", "Measured order", "Ratio", ["Worst ", Math(("v",))]], rows),
+        Table("wllrr", ["Policy", "Talk’s bound", "Measured order", "Ratio", ["Worst ", Math(("v",))]], rows),
     ]
 
 
@@ -205,5 +205,5 @@ def _better_bidder(findings: Findings) -> list[Block]:
                 "market is uniform unless one is named, and a ratio above 1 is in its favour."
             )
         ),
-        Table("wrlrrr", ["Values", Math(("T",)), "Talk's best", "Its regret", "klucbid_plus", "Ratio"], rows),
+        Table("wrlrrr", ["Values", Math(("T",)), "Talk’s best", "Its regret", "klucbid_plus", "Ratio"], rows),
     ]

@@ -63,6 +63,7 @@ WORST_MEANS = (0, 1e-5, 1e-4, 1e-3, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 0.67, 0.9)
 # ETGstop's worst mean moves with the horizon: these are multiples of T^(-1/3).
 WORST_MULTIPLES = (0, 0.3, 0.5, 0.6, 0.7, 0.8, 1, 2, 10)
 SEARCH_RUNS = 512
+RUNS_PER_MEAN = 2048
 
 
 def long_run(bidder: Bidder, setting: tuple[str, str] = SETTINGS[0]) -> Run:
@@ -76,7 +77,10 @@ def plotted(figure: PublishedFigure) -> list[Bidder]:
 def figure_runs(figure: PublishedFigure, bidder: Bidder) -> list[Run]:
     """One run, or one for each mean on the figure's axis."""
     if figure.means:
-        return [Run(bidder.policy, f"bernoulli({mean})", figure.horizon) for mean in figure.means]
+        return [
+            Run(bidder.policy, f"bernoulli({mean})", figure.horizon, runs=RUNS_PER_MEAN)
+            for mean in figure.means
+        ]
     read = {int(t) for t, _ in figure.points.get(bidder.curve or "", ())}
     times = sorted(read.union(range(figure.horizon // 40, figure.horizon, figure.horizon // 40)))
     return [

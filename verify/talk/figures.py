@@ -10,7 +10,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from verify.report.document import Block, Bullets, Heading, Paragraph, Picture, Styled, Table, Text, prose
+from verify.report.document import (
+    Beside,
+    Block,
+    Bullets,
+    Heading,
+    Paragraph,
+    Picture,
+    Styled,
+    Table,
+    Text,
+    prose,
+)
 from verify.report.formulas import measured
 from verify.report.plots import GREY, PALETTE, band, legend, svg
 from verify.talk.experiments import Bidder, figure_runs, plotted
@@ -95,13 +106,13 @@ def section(findings: Findings) -> list[Block]:
         Paragraph(
             "Lines are ours, with their error bands. Circles are read from the published bitmaps. Where a "
             "figure and the text differ, the solid line follows the figure and the dashed line the text. A "
-            "point matches if it is within our error, two pixels, and 1% for the authors' own sampling. "
+            "point matches if it is within our error, two pixels, and 1% for the authors’ own sampling. "
             "The market is uniform. We had to make these choices:"
         ),
         Bullets([prose(choice) for choice in CHOICES]),
     ]
     for name, figure in FIGURES.items():
-        blocks += _figure(findings, name, figure)
+        blocks.append(Beside([_figure(findings, name, figure)]))
     return blocks
 
 
@@ -135,13 +146,18 @@ def _figure(findings: Findings, name: str, figure: PublishedFigure) -> list[Bloc
                 f"{shown.x:,g}",
                 f"{shown.published:.1f}",
                 measured(shown.ours, shown.error),
+                f"{max((point.gap for point in own), key=abs):+.1f}",
                 count if matching == len(own) else Styled("strong", count),
             ]
         )
     return [
         Heading(f"{figure.title} ({figure.where}; Figure 1{name} of the paper)", level=2),
-        Picture(svg(lambda ax: _draw(findings, figure, ax), (6.0, 2.7)), figure.title),
-        Table("wrrrr", ["Policy", "Mean" if figure.means else "Round", "Published", "Ours", "Matches"], rows),
+        Picture(svg(lambda ax: _draw(findings, figure, ax), (6.6, 2.4)), figure.title),
+        Table(
+            "wrrrrr",
+            ["Policy", "Mean" if figure.means else "Round", "Published", "Ours", "Largest gap", "Matches"],
+            rows,
+        ),
     ]
 
 
@@ -163,4 +179,6 @@ def _draw(findings: Findings, figure: PublishedFigure, ax: Axes) -> None:
         highest = max(value for points in figure.points.values() for _, value in points)
         ax.set(xlabel="round $t$", ylim=(0, (2 if "etgstop" in figure.points else 1.1) * highest))
     ax.set_ylabel("expected regret")
-    legend(ax, [Line2D([], [], color=GREY, label="published", **MARK)])
+    legend(
+        ax, [Line2D([], [], color=GREY, label="published", **MARK)], loc="upper left", bbox_to_anchor=(1, 1)
+    )

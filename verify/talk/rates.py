@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from matplotlib.axes import Axes
 
-from verify.report.document import Block, Paragraph, Picture, Styled, prose
+from verify.report.document import Beside, Block, Heading, Paragraph, Picture, prose
 from verify.report.plots import plot_against_log_squared, svg
 from verify.report.regrets import CONSTANTS, ERRORS, constants_table
 from verify.talk.experiments import SETTINGS, UCB, long_run
@@ -21,30 +21,23 @@ def section(findings: Findings) -> list[Block]:
         Paragraph(
             prose(
                 "Against $log^2 T$, regret of that order is a straight line, and the constant is its "
-                "slope. A second term, of order $log T$, lifts each curve above its dashed line and fades "
+                "slope. A second term, of order $log T$, parts each curve from its dashed line and fades "
                 "slowly, so the runs go to $T = 10^12$ and the fit allows for it. Here $gamma = 1.1$. "
                 f"{ERRORS} Most error bands are no wider than their lines."
             )
         )
     ]
     for setting in SETTINGS:
-        blocks += _setting(findings, setting)
+        blocks.append(Beside([_setting(findings, setting)]))
     return [*blocks, Paragraph(CONSTANTS, small=True)]
 
 
 def _setting(findings: Findings, setting: tuple[str, str]) -> list[Block]:
     values, market = setting
     return [
-        Paragraph(
-            [
-                Styled("strong", "Values "),
-                Styled("code", values),
-                Styled("strong", ", market "),
-                Styled("code", market),
-            ]
-        ),
+        Heading(f"Values {values}, market {market}", level=2),
         Picture(
-            svg(lambda ax: draw(findings, ax, setting)),
+            svg(lambda ax: draw(findings, ax, setting), (6.0, 3.0)),
             f"Regret against log² T for values {values} and market {market}",
         ),
         constants_table([(bidder.label, findings.regrets[long_run(bidder, setting)]) for bidder in UCB]),

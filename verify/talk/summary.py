@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from verify.report.claims import key, tally, verdict
+from verify.report.claims import key, tally
 from verify.report.document import (
     Badge,
     Beside,
@@ -40,8 +41,8 @@ def section(findings: Findings, sections: Mapping[str, str]) -> list[Block]:
     return [
         Paragraph([_conclusion(findings), f" Of {len(results)} claims: ", tally(results)]),
         Table(
-            "wlrl",
-            ["Result", "Verdict", "Claims", "After errata"],
+            "wlll",
+            ["Result, as corrected", "Verdict", "With its steps", "Errata"],
             [_row(findings, chapter) for chapter in findings.chapters],
         ),
         key(results),
@@ -56,27 +57,35 @@ def section(findings: Findings, sections: Mapping[str, str]) -> list[Block]:
 
 
 def _conclusion(findings: Findings) -> Text:
-    if surprises := [result for result in findings.claims.values() if not result.as_expected]:
-        listed = joined([[result.name, " ", verdict(result)] for result in surprises])
-        return [Styled("strong", "This run did not get every expected verdict: "), listed, "."]
+    if surprises := sum(not result.as_expected for result in findings.claims.values()):
+        warning = f"In this run {surprises} of the claims did not get the expected verdict. "
+        return [
+            Styled("strong", warning),
+            "They are marked in the ",
+            Link("claims", "list of claims"),
+            ", and the commentary on them is not confirmed.",
+        ]
     in_talk = sum(not erratum.paper_only for erratum in ERRATA)
     return [
         Styled("strong", "The main results stand. "),
         f"We found {in_talk} statements on the slides, and {len(ERRATA) - in_talk} more in the paper, that "
-        "are false as printed. Each has a correction under which its theorem survives our checks.",
+        "need a correction. With it, each theorem survives our checks.",
     ]
 
 
 def _row(findings: Findings, chapter: Chapter) -> list[Text]:
     weakest = min((findings.claims[name].verdict for name in chapter.headline), key=STANDING.index)
     names = {claim.name for claim in chapter.claims}
+    counts = Counter[str](findings.claims[name].verdict for name in names)
     errata: list[Text] = [
-        Link(erratum.label, erratum.label) for erratum in ERRATA if names.intersection(erratum.wrong)
+        Link(erratum.label, erratum.label)
+        for erratum in ERRATA
+        if names.intersection(erratum.wrong + erratum.right)
     ]
     return [
         Link(chapter.name, prose(chapter.summary)),
         Badge(weakest, weakest),
-        str(len(names)),
+        ", ".join(f"{counts[name]} {name}" for name in ("proved", "supported", "unknown") if counts[name]),
         joined(errata),
     ]
 
@@ -135,7 +144,7 @@ def _loose(findings: Findings) -> list[Text]:
         ],
         [
             Link("beyond", Styled("strong", "Room to improve. ")),
-            "A simple variant of klUCBID at least halves the regret of the talk's best policy in "
+            "A simple variant of klUCBID at least halves the regret of the talk’s best policy in "
             f"{sum(gain >= 2 for gain in gains)} of {len(gains)} settings.",
         ],
     ]

@@ -3,9 +3,23 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from verify.report.claims import card, verdict
-from verify.report.document import Block, Bullets, Display, Document, Heading, Link, Paragraph, Styled, prose
+from verify.report.document import (
+    Beside,
+    Block,
+    Bullets,
+    Display,
+    Document,
+    Heading,
+    Link,
+    Paragraph,
+    Styled,
+    prose,
+)
 from verify.report.formulas import condition, formula
 from verify.report.plots import render
 from verify.report.publishing import publish
@@ -13,13 +27,16 @@ from verify.talk import beyond, errata, figures, rates, summary
 from verify.talk.findings import Findings
 from verify.talk.sources import ERRATA, UNCHECKED
 
+if TYPE_CHECKING:
+    from verify.engines.result import Regret
+
 TITLE = "A check of “Efficient Algorithms for Stochastic Repeated Second-price Auctions”"
 SUBTITLE = "The talk on the paper by Achddou, Cappé and Garivier (ALT 2021, PMLR 132, pages 99–150)."
 SECTIONS = {
     "errata": "Errata",
     "derivations": "Derivations",
     "rates": "Regret against the theorems",
-    "figures": "The talk's figures",
+    "figures": "The talk’s figures",
     "beyond": "Beyond the talk",
     "unchecked": "What was not checked",
     "claims": "Every claim",
@@ -39,7 +56,7 @@ def write_report(findings: Findings, directory: Path) -> None:
     blocks = summary.section(findings, SECTIONS)
     for number, (anchor, title) in enumerate(SECTIONS.items(), 1):
         blocks += [
-            Heading(f"{number}. {title}", anchor=anchor, new_page=anchor in ("errata", "claims")),
+            Heading(f"{number}. {title}", anchor=anchor, new_page=number == 1),
             *bodies[anchor],
         ]
     data = {
@@ -52,24 +69,32 @@ def write_report(findings: Findings, directory: Path) -> None:
         "errata": errata.record(findings),
         "derivations": [derivation.to_json() for derivation in findings.derivations],
         "figures": figures.record(findings),
-        "regret": [regret.to_json() for regret in findings.regrets.values()],
+        "regret": [_run_record(regret) for regret in findings.regrets.values()],
     }
     picture = render(lambda ax: rates.draw(findings, ax), "png")
     publish(Document(TITLE, SUBTITLE, blocks), data, directory, {"regret.png": picture})
+
+
+def _run_record(regret: Regret) -> dict[str, Any]:
+    """A run with its curve at powers of ten only: there are hundreds of runs."""
+    kept = np.isin(regret.curve.t, [*(10**power for power in range(13)), regret.horizon])
+    columns = {"t": regret.curve.t, "regret": regret.curve.value, "error": regret.curve.error}
+    return regret.to_json() | {"curve": {name: column[kept].tolist() for name, column in columns.items()}}
 
 
 def _derivations(findings: Findings) -> list[Block]:
     blocks: list[Block] = [
         Paragraph(
             "These come from SymPy and are compared with numbers. They explain the results; only the "
-            "claims' verdicts prove anything."
+            "claims’ verdicts prove anything."
         )
     ]
     for derivation in findings.derivations:
         blocks.append(Heading(derivation.title, level=2))
         for reason, step in derivation.new_reasons():
-            blocks += [Paragraph(reason)] if reason else []
-            blocks.append(Display(formula(step.relation), condition(step.where)))
+            blocks.append(
+                Beside([[Paragraph(reason)], [Display(formula(step.relation), condition(step.where))]])
+            )
         blocks.append(Paragraph(Styled("muted", " ".join((*derivation.notes, derivation.check))), small=True))
     return blocks
 
@@ -81,7 +106,7 @@ def _claims(findings: Findings) -> list[Block]:
     for chapter in findings.chapters:
         blocks += [
             Heading(chapter.title, level=2, anchor=chapter.name),
-            Paragraph([chapter.about, " ", Styled("code", f"proofs/{chapter.name}.toml")]),
+            Paragraph([chapter.about, " ", Styled("muted", f"(proofs/{chapter.name}.toml)")]),
         ]
         for result in (findings.claims[claim.name] for claim in chapter.claims):
             if label := shown.get(result.name):
