@@ -79,7 +79,7 @@ class Problem:
             case Atom("market", "0", (u,)):
                 laws = [self.holds(value, ">="), self.implies(u * (u - 1), ">", value, "==")]
                 for bound, start, end in self.goal.densities:
-                    inside = " ".join(self.holds(gap, ">=") for gap in (u, 1 - u, u - start, end - u))
+                    inside = " ".join(self.holds(gap, ">=") for gap in (u - start, end - u))
                     instance = bound.at({DENSITY: value})
                     laws.append(f"(=> (and {inside}) {self.holds(instance.term, instance.op)})")
             case Atom("market", order, (u,)):

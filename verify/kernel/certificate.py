@@ -65,11 +65,11 @@ def obligations(
         x = Var("x")
         sides = [call("f", x) if side == Call("f") else side for side in (bounded.left, bounded.right)]
         start, end = bounded.on or (num(0), num(1))
-        span = [Relation(a, "<=", b) for a, b in ((num(0), x), (x, num(1)), (start, x), (x, end))]
+        span = (Relation(start, "<=", x), Relation(x, "<=", end))
         targets.append(
             Unread(tuple(Relation(part, "==", part) for part in bounded.parts if part != Call("f")), (), law)
         )
-        targets.append(Unread((Relation(sides[0], bounded.op, sides[1]),), tuple(span), law))
+        targets.append(Unread((Relation(sides[0], bounded.op, sides[1]),), span, law))
     statement = tuple(part.substitute(point) for part in claim.statement)
     if finding == "refuted":
         broken = statement[relation]

@@ -57,7 +57,7 @@ FALSE = fact(-ONE, ">=")
 
 
 class Density(NamedTuple):
-    """`bound` holds of the density's value at every point of [0, 1] from `start` to `end`."""
+    """`bound` holds of the density's value at every point from `start` to `end`."""
 
     bound: Fact
     start: Term

@@ -30,7 +30,7 @@ from verify.prover.witnesses import Hunt
 from verify.results import Result
 
 HEAD_START = 0.35  # seconds of proof search before the hunt for a counterexample takes its share
-HUNT_SHARE = 0.35
+HUNT_SHARE = 0.4
 DESCENTS = 150
 NEVER = (Relation(num(0), ">", num(1)),)
 
@@ -104,8 +104,9 @@ class Decision:
         self.search.interruption = self._share_time
         for freedom in count(1.3, 0.6):
             self.search.cut_short = False
-            while remaining and self.search.prove(remaining[0].plan.goal, freedom):
-                remaining.pop(0)
+            for case in list(remaining):
+                if self.search.prove(case.plan.goal, freedom):
+                    remaining.remove(case)
             if not remaining:
                 return True
             if not self.search.cut_short or freedom > 30:
@@ -129,7 +130,7 @@ class Decision:
     def _hunt(self, claim: Claim, known: list[Case] | None, finding: Finding | None) -> Iterator[bool]:
         """Whether a point was found: first at a glance, then after each further attempt."""
         over_densities = ranges_over_densities(self.claim)
-        deeper: list[Iterator[bool]] = []
+        deeper: list[tuple[Case, Iterator[bool]]] = []
         for index, variant in enumerate(stepped(claim) if over_densities else [claim]):
             root = Plan(Goal((), Unread(variant.statement, variant.assumptions, variant.market)))
             found = cases(root, self.search.evident) if known is None or over_densities else known
@@ -148,16 +149,17 @@ class Decision:
                     self.search.check_time()
                     if hunt.at_a_glance(self.algebra):
                         yield True
-                    deeper.append(islice(hunt.in_depth(self.algebra), DESCENTS))
+                    attempts = islice(hunt.in_depth(self.algebra), DESCENTS)
+                    deeper.append((case, attempts))
                     self.hunts.append(hunt)
                     if index:
                         yield False
             yield False
         while deeper:
             self.search.check_time()
-            attempts = deeper.pop(0)
-            if (outcome := next(attempts, None)) is not None:
-                deeper.append(attempts)
+            case, attempts = deeper.pop(0)
+            if case.plan.goal not in self.search.solved and (outcome := next(attempts, None)) is not None:
+                deeper.append((case, attempts))
                 yield outcome
 
     def _confirm(

@@ -40,13 +40,19 @@ def stepped(claim: Claim) -> Iterator[Claim]:
 
 
 def _on_pieces(relation: Relation, pieces: list[tuple[Expr, Expr, Expr]]) -> Iterator[Relation]:
-    for a, b, mass in pieces:
-        height = call("/", mass, call("-", b, a))
+    heights = [(a, b, call("/", mass, call("-", b, a))) for a, b, mass in pieces]
+    if relation.on and relation.op in (">", ">=", "<", "<="):
+        # The density is 0 outside [0, 1].
+        zero = _slack(relation, num(0))
+        yield Relation(
+            call("max", zero, call("min", relation.on[0], call("-", num(1), relation.on[1]))), ">=", num(0)
+        )
+    for a, b, height in heights:
         left, right = (height if side == Call("f") else side for side in (relation.left, relation.right))
         if relation.on is None or relation.op in ("==", "!="):
             yield Relation(left, relation.op, right)
         else:
-            slack = call("-", left, right) if ">" in relation.op else call("-", right, left)
+            slack = _slack(relation, height)
             start, end = relation.on
             gaps = [
                 call("-", call("-", x, y), MARGIN)
@@ -54,3 +60,9 @@ def _on_pieces(relation: Relation, pieces: list[tuple[Expr, Expr, Expr]]) -> Ite
                 if x != num(0) and y != num(1)
             ]
             yield Relation(call("max", slack, slack, *gaps), relation.op.replace("<", ">"), num(0))
+
+
+def _slack(relation: Relation, height: Expr) -> Expr:
+    """By how much a density of this height meets a bound."""
+    sides = [height if side == Call("f") else side for side in (relation.left, relation.right)]
+    return call("-", *(sides if ">" in relation.op else sides[::-1]))

@@ -13,9 +13,9 @@ from flint import arb, ctx
 
 from verify.kernel.balls import evaluate, exact
 from verify.kernel.goals import Fact, Goal, fact
-from verify.kernel.terms import Atom, Invalid, Term, variable
+from verify.kernel.terms import Atom, Invalid, Term, require, variable
 from verify.prover.sampling import Array, chart, equalities, orders
-from verify.prover.shapes import roots, varying
+from verify.prover.shapes import linear_root, roots, varying
 
 Point = dict[str, Fraction]
 REACH = 600  # coordinates are logarithms, so this is about 1e260
@@ -28,6 +28,16 @@ class Chart:
         self.steps = chart(facts, order)
         self.walls = [
             k for k in facts if k.op in (">", ">=") and fact(k.term, "==").term not in equalities(facts)
+        ]
+        limits = {(x, limit.root) for x, found in self.steps for limit in found}
+        self.walls = [
+            k
+            for k in self.walls
+            if not any(
+                (x, (linear_root(k.term, x) or [None])[0]) in limits
+                and k.term.variables <= set(order[: order.index(x) + 1])
+                for x in k.term.variables
+            )
         ]
         self.whole = {x for x in order if fact(variable(x), "integer") in facts}
         self.size = len(order)
@@ -44,6 +54,7 @@ class Chart:
             if limits and limits[0].is_equality:
                 value = ends[0][0]
             elif low is not None and high is not None:
+                require(low < high, "outside the facts")
                 value = (low + high * distance) / (1 + distance)
             else:
                 value = (

@@ -44,8 +44,13 @@ def moves(goal: Goal, evident: Check) -> Iterator[Move]:
         if known in hard:
             yield -10, partial(subtracted, goal, known)
             if known.op != "==":
+                # Best where the target bounds a variable that the fact cannot be solved for.
+                is_swap = any(
+                    is_bound(goal.claim, x) and not is_bound(known, x) for x in known.term.variables
+                )
+                score = difficulty(known.term) + (2 if is_algebraic(term) else 5) - (0 if is_explicit else 3)
                 yield (
-                    difficulty(known.term) + (2 if is_algebraic(term) else 5) - (0 if is_explicit else 3),
+                    (min(score, difficulty(term) - 2) if is_swap else score),
                     partial(_single, goal, "contrapose", known, True),
                 )
 

@@ -180,12 +180,9 @@ def chart(facts: Sequence[Fact], order: Sequence[str]) -> list[tuple[str, list[L
             if zero in ready or -zero in ready
             for root in roots(zero, x)
         ]
-        solved = (_linear(k.term, x) for k in facts if k.term in ready and k.op in (">", ">="))
+        solved = (linear_root(k.term, x) for k in facts if k.term in ready and k.op in (">", ">="))
         result.append((x, limits or [Limit(*pair, False) for pair in solved if pair]))
     return result
-
-
-_linear = memoised(linear_root)
 
 
 def orders(facts: Sequence[Fact], names: Sequence[str]) -> list[tuple[str, ...]]:
@@ -225,9 +222,11 @@ def _draw(facts: Sequence[Fact], order: Sequence[str], size: int, random: np.ran
         if fact(variable(x), "integer") in facts:
             column = np.round(column)
         if limits and limits[0].is_equality:
-            column = np.choose(
-                random.integers(len(limits), size=size), [points.values(k.root) for k in limits]
-            )
+            exact = [
+                np.where(error <= 1e-10 * abs(value), value, np.nan)
+                for value, error in (points.estimate(k.root) for k in limits)
+            ]
+            column = np.choose(random.integers(len(limits), size=size), exact)
         columns[x] = column
     keep = np.all([np.isfinite(column) for column in columns.values()] + [np.ones(size, bool)], 0)
     zeros = equalities(facts)
@@ -282,7 +281,8 @@ def _with_densities(
             keep &= np.isin(points.signs(known.term), list(SIGNS[known.op]))
     for bound, *ends in densities:
         for end in ends:
-            height = 1 + tilts * (2 * np.clip(points.values(end), 0, 1) - 1)
+            place = points.values(end)
+            height = np.where((place < 0) | (place > 1), 0, 1 + tilts * (2 * place - 1))
             signs = Points({**points.columns, DENSITY: height}, points.size).signs(bound.term)
             keep &= np.isin(signs, list(SIGNS[bound.op]))
     return points.where(keep) if keep.sum() >= 20 else plain
@@ -308,7 +308,9 @@ def touches_zero(goal: Goal) -> bool:
     for known in goal.facts:
         for x in sorted(known.term.variables & goal.claim.term.variables) if known.op == ">=" else ():
             with suppress(Invalid):
-                if (solved := _linear(known.term, x)) and substitute(goal.claim.term, {x: solved[0]}) == ZERO:
+                if (solved := linear_root(known.term, x)) and substitute(
+                    goal.claim.term, {x: solved[0]}
+                ) == ZERO:
                     edge = goal.at({x: solved[0]})
                     return all(k.truth is not False for k in edge.facts) and sample(edge).size > 0
     return False

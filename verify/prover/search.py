@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from verify.kernel.algebra import Algebra
 from verify.kernel.goals import FALSE, SIGNS, Fact, Goal, fact
-from verify.kernel.terms import ZERO, Invalid, Term
+from verify.kernel.terms import Invalid, Term
 from verify.prover import approximation, differentiation, enclosing, hypotheses, rewriting
 from verify.prover.plans import Move, Plan, single
 from verify.prover.sampling import is_plausible, sample, touches_zero
@@ -20,6 +20,7 @@ from verify.prover.tidying import Check, factorised, refutations, tidy
 
 GLANCE = 30_000  # Z3's resource units: a few milliseconds
 MAX_DEPTH = 70
+MAX_MONOMIALS = 700
 ROUGH, FINE = 24, 120  # bits of a constant such as log 2, as Z3 sees it
 STEP = 0.2  # the least that a move costs, so that every pass ends
 SURE = -30  # a move with this score or less is nearly always right, and costs nothing
@@ -72,7 +73,7 @@ class Search:
                 # The clock is only a backstop, for where Z3 does not count its work.
                 answer = self.algebra.decide(goal, bits, effort, 0.1 + effort / GLANCE / 30)
             except Invalid:
-                answer = "sat"
+                return False
             if answer == "unsat":
                 return True
             self._spent[goal, bits] = inf if answer == "sat" else effort
@@ -110,6 +111,8 @@ class Search:
             return False
         if self.evident(goal):
             return True
+        if self._is_false(goal):
+            return False
         if self._failed.get(goal, -inf) >= freedom:
             self.cut_short = True
             return False
@@ -162,7 +165,7 @@ class Search:
         elif plan := factorised(goal, self.evident):
             # A derivative often simplifies best as it stands, with its denominator.
             with suppress(Invalid):
-                yield from (Option(0, direct) for direct in differentiation.direct(goal))
+                yield from (Option(0, self._guarded(direct)) for direct in differentiation.direct(goal))
             yield Option(0, plan, True)
         else:
             yield from self._moves(goal)
@@ -183,6 +186,8 @@ class Search:
             with suppress(Invalid):
                 for plan in map(self._guarded, plans()):
                     leaves = frozenset(leaf.goal for leaf in plan.open())
+                    if max((len(leaf.claim.term.top) for leaf in leaves), default=0) > MAX_MONOMIALS:
+                        continue
                     if leaves not in seen and goal not in leaves and all(map(is_plausible, leaves)):
                         seen.add(leaves)
                         price = rank**0.7 / 2 + (
@@ -193,18 +198,24 @@ class Search:
                         rank += 1 if score > SURE else 3
 
     def _guarded(self, plan: Plan) -> Plan:
-        """The plan, or if a side condition fails just on a boundary, a split that sets that boundary aside."""
-        goal = plan.goal
-        for leaf in (leaf.goal for leaf in plan.open()):
-            term, op = leaf.claim
-            if leaf.facts == goal.facts and op in (">", "!=") and term != ZERO and is_plausible(leaf):
-                if touches_zero(leaf) or (is_algebraic(term) and len(term.top) < 8 and self._is_false(leaf)):
-                    return single(goal, "split", fact(term, "!="))
+        """The plan, but where a side condition fails just on a boundary, a split that sets that boundary aside."""
+        for child in plan.children:
+            goal = child.goal
+            if child.rule:
+                self._guarded(child)
+            elif goal.facts == plan.goal.facts and goal.claim.op in (">", "!=") and goal.claim.term.variables:
+                if is_plausible(goal) and self._is_false(goal):
+                    plan.by("split", fact(goal.claim.term, "!="))
+                    break
         return plan
 
     def _is_false(self, goal: Goal) -> bool:
-        return (
-            not self.evident(goal)
-            and self._spent.get((goal, ROUGH)) == inf
-            and all(map(is_algebraic, goal.terms))
+        """Whether the goal fails where samples do not reach: on a boundary, or wherever Z3 finds that it does."""
+        if goal.claim.op in (">", "!=") and touches_zero(goal):
+            return True
+        is_exact = (
+            all(map(is_algebraic, goal.terms))
+            and not _has_constants(goal)
+            and all(k.op in SIGNS for k in goal.facts)
         )
+        return is_exact and not self.evident(goal) and self._spent.get((goal, ROUGH)) == inf

@@ -107,6 +107,7 @@ def log_groups(term: Term, atoms: Iterable[Atom]) -> tuple[list[LogGroup], Term]
     return merged, rest
 
 
+@memoised
 def linear_root(term: Term, x: str) -> tuple[Term, Term] | None:
     """(root, slope) if the term is slope * (x - root), with x in neither."""
     atom = Atom("var", x)

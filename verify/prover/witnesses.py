@@ -84,8 +84,8 @@ class Hunt:
                             return False
         return True
 
-    def fails_at(self, point: Point) -> dict[str, Expr] | None:
-        """The point as formulas, if the kernel confirms it."""
+    def fails_at(self, point: Point) -> bool:
+        """Whether the kernel confirms the point."""
         for choice in islice(product(*(options for _, options in self._dependent)), 8):
             with suppress(Invalid):
                 values = {x: Term.of(point.get(x, Fraction(1))) for x in self.names}
@@ -98,8 +98,8 @@ class Hunt:
                         for x, v in values.items()
                     }
                     if self.confirm(written):
-                        return written
-        return None
+                        return True
+        return False
 
     def near(self, point: Point, most_digits: int = 400) -> bool:
         """Try ever closer roundings of a point, then simplify one coordinate at a time."""
@@ -125,7 +125,7 @@ class Hunt:
                 if self.fails_at({**best, x: value}):
                     best = {**best, x: value}
                     break
-        return self.fails_at(best) is not None
+        return self.fails_at(best)
 
     def at_a_glance(self, algebra: Algebra) -> bool:
         """Simple numbers, then the floating-point sample, then Z3's model."""
