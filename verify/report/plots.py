@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.typing import ColorType
+from matplotlib.typing import ColorType, LineStyleType
 from numpy.typing import ArrayLike
 
 from verify.errors import InputError
@@ -50,6 +50,10 @@ STYLE: dict[Any, Any] = {
     "svg.fonttype": "path",
     "svg.hashsalt": "verify",
     "text.usetex": False,
+}
+GUIDES: dict[str, tuple[Callable[[Regret], float | None], LineStyleType]] = {
+    "predicted leading term": (predicted_constant, "--"),
+    "the theorem’s leading term": (bound_constant, ":"),
 }
 LONGEST_LABEL = 60
 # Over more decades than this, two sides would look like one line, so their ratio is drawn.
@@ -117,15 +121,10 @@ def plot_against_log_squared(results: Sequence[Regret], ax: Axes, labels: Sequen
     for result, label in zip(results, labels or distinct_labels(results), strict=True):
         x = np.log(result.curve.t) ** 2
         colour = band(ax, x, result.curve.value, result.curve.error, label=label)
-        for constant, dashes, name in (
-            (predicted_constant(result), "--", "predicted"),
-            (bound_constant(result), ":", "theorem's bound"),
-        ):
-            if constant:
-                ax.plot(x, constant * x, dashes, color=colour, linewidth=1.1)
-                guides[name] = Line2D(
-                    [], [], linestyle=dashes, color=GREY, linewidth=0.9, label=f"{name}, leading term"
-                )
+        for name, (constant_of, dashes) in GUIDES.items():
+            if constant := constant_of(result):
+                ax.plot(x, constant * x, color=colour, linestyle=dashes, linewidth=1.1)
+                guides[name] = Line2D([], [], color=GREY, linestyle=dashes, linewidth=1.1, label=name)
     highest = max(float(result.regret + result.error) for result in results)
     horizon = max(result.horizon for result in results)
     ax.set(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -90,7 +89,7 @@ def agrees(point: Comparison, figure: PublishedFigure) -> bool:
     return abs(point.gap) <= figure.resolution + point.error + 0.01 * point.published
 
 
-def agreement(findings: Findings, as_printed: bool, curves: Iterable[str]) -> str:
+def agreement(findings: Findings, as_printed: bool, curves: tuple[str, ...]) -> str:
     """How many of the published points on these curves we match."""
     matches = [
         agrees(point, figure)

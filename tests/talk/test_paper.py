@@ -1,0 +1,92 @@
+"""`verify paper` with few runs and with verdicts given by hand. The suite checks proofs/ itself elsewhere."""
+
+import json
+import pkgutil
+from dataclasses import replace
+
+import pytest
+from pypdf import PdfReader
+
+import verify
+from verify.cli import main
+from verify.results import Result
+from verify.talk import findings
+from verify.talk.experiments import Run
+
+UNSETTLED = "regret_lower_bound"
+
+
+def check_claims(claims, timeout, workers, progress):
+    progress(len(claims), len(claims))
+    return [
+        Result(claim, "unknown" if claim.name == UNSETTLED else claim.expect, "By hand.") for claim in claims
+    ]
+
+
+def perform(tasks, workers, progress):
+    def cheap(argument):
+        return replace(argument, runs=64) if isinstance(argument, Run) else argument
+
+    return [pkgutil.resolve_name(task.function)(*map(cheap, task.args)) for task in tasks]
+
+
+@pytest.fixture(scope="module")
+def paper(tmp_path_factory):
+    steps = []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(findings, "check_claims", check_claims)
+        patch.setattr(findings, "_perform", perform)
+        done = verify.paper(
+            tmp_path_factory.mktemp("paper"), seed=3, progress=lambda *step: steps.append(step)
+        )
+    assert len(steps) > 1 and steps == sorted(steps) and steps[-1][0] < steps[-1][1]
+    return done
+
+
+@pytest.fixture(scope="module")
+def data(paper):
+    return json.loads((paper.directory / "results.json").read_text())
+
+
+def test_the_first_page_holds_the_whole_summary(paper):
+    first = PdfReader(paper.directory / "report.pdf").pages[0].extract_text()
+    assert (
+        first.index("Verdict")
+        < first.index("What is wrong")
+        < first.index("What is loose")
+        < first.index("Contents")
+    )
+
+
+def test_an_unexpected_verdict_is_not_written_over(paper, data):
+    first = PdfReader(paper.directory / "report.pdf").pages[0].extract_text()
+    assert "1 of the claims did not get" in first and "results stand" not in first
+    doubtful = [erratum for erratum in data["errata"] if not erratum["confirmed"]]
+    assert [UNSETTLED in erratum["right"] for erratum in doubtful] == [True]
+    assert doubtful[0]["outcome"][:30] not in (paper.directory / "report.html").read_text(encoding="utf-8")
+
+
+def test_results_keep_every_claim_and_seed(paper, data):
+    assert [claim["name"] for claim in data["claims"]] == [result.name for result in paper.claims]
+    assert {run["seed"] for run in data["regret"]} == {data["seed"]} == {3}
+
+
+def test_the_second_figure_fits_the_uncentred_index_only(data):
+    last = {p["policy"]: p for p in data["figures"] if p["figure"] == "b" and p["t"] == 100_000}
+    printed = last["bernstein(gamma=1)"]
+    (uncentred,) = (point for policy, point in last.items() if "mean^2" in policy)
+    assert printed["regret"] == pytest.approx(24.0, rel=0.03) and not printed["matches"]
+    assert uncentred["regret"] == pytest.approx(47.2, rel=0.03) and uncentred["matches"]
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_the_page_in_a_browser(paper, in_browser, width):
+    seen = in_browser(paper.directory / "report.html", width)
+    assert seen["overflow"] == 0 and seen["fonts"] == ["loaded"]
+    assert len(seen["pictures"]) >= 7 and all(seen["pictures"]) and all(seen["stacked"])
+
+
+@pytest.mark.parametrize("option", ["--seed=-1", "--workers=0", "--timeout=soon"])
+def test_bad_options_are_refused_before_any_work(tmp_path, option):
+    assert main(["paper", "--out", str(tmp_path / "new"), option]) == 2
+    assert not (tmp_path / "new").exists()
