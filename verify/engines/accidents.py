@@ -8,27 +8,27 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from verify.auction import Law
 from verify.auction.pieces import Floats
-from verify.engines.tiles import WEIGHT, R
+from verify.engines.tiles import UNWEIGHTED, WEIGHT
 from verify.engines.tilts import Tilt, scaled, tilted
 
-SCOUTS_PER_TILT = 4
 TILTED_SLOTS = 8
 _UNTILTED = 4
 _STREAKS = (0.003, 0.03, 0.15, 0.4, 0.7, 0.9, 1.5, 4.0, 30.0)
 _SPACING = 2.5  # the ratio of the divergences of neighbouring tilts
 
 
-def candidate_tilts(values: Law, horizon: int) -> list[Tilt]:
+def _candidates(values: Law, horizon: int) -> tuple[Tilt, ...]:
     # Under a tilt of smaller divergence than this, nothing is unlikely by the horizon.
     thetas = [theta for theta, divergence in _thetas(values) if divergence * horizon > 2]
     low = sorted(theta for theta in thetas if theta < 0)
     both = [Tilt(theta, odds) for theta in low[:8:2] for odds in (0.1, 0.5)]
-    return [Tilt()] * _UNTILTED + [*map(Tilt, thetas), *(Tilt(0.0, odds) for odds in _STREAKS), *both]
+    return (*[Tilt()] * _UNTILTED, *map(Tilt, thetas), *(Tilt(0.0, odds) for odds in _STREAKS), *both)
 
 
 @functools.lru_cache(maxsize=16)
@@ -58,24 +58,38 @@ def _thetas(values: Law) -> list[tuple[float, float]]:
     return chosen
 
 
-def useful_tilts(tilts: list[Tilt], sums: Floats) -> list[Tilt]:
-    """A tilt for each of the slots, or none. `sums[time, scout]` has each scout weighted by its own tilt."""
-    weighted, weights = sums[:, :, R], sums[:, :, WEIGHT]
-    plain = weighted[:, : _UNTILTED * SCOUTS_PER_TILT]
-    usual = np.median(plain, axis=1)[:, None] + 1e-9 * weighted.max() + 1e-300
-    # Each scout's regret since its weight last moved, as a multiple of the usual regret and weighted.
-    gained = np.diff(weighted, axis=0, prepend=0.0)
-    unweighted = np.cumsum(np.divide(gained, weights, out=np.zeros_like(gained), where=weights > 0), axis=0)
-    excess = unweighted / usual
+def accident_slots(
+    values: Law, horizon: int, scout: Callable[[tuple[Tilt, ...], int], Floats]
+) -> tuple[Tilt, ...]:
+    """A tilt for each slot, or none if there is no accident.
+
+    `scout(tilts, count)` plays `count` runs under each tilt, weighted by it, and gives sums by time and run.
+    """
+    tilts = _candidates(values, horizon)
+    slots = _slots(tilts, scout(tilts, 4))
+    if not slots:
+        return ()
+    # The rarer an accident, the nearer its tilt must be to the best: look again, more closely.
+    near = {
+        Tilt(tilt.theta * step, tilt.odds**step) for tilt in slots for step in (0.7, 0.85, 1.0, 1.18, 1.4)
+    }
+    tilts = (Tilt(), *sorted(near - {Tilt()}))
+    return _slots(tilts, scout(tilts, 16)) or slots
+
+
+def _slots(tilts: tuple[Tilt, ...], sums: Floats) -> tuple[Tilt, ...]:
+    regrets, weights = (sums[:, :, k].reshape(len(sums), len(tilts), -1) for k in (UNWEIGHTED, WEIGHT))
+    plain = regrets[:, [tilt == Tilt() for tilt in tilts]]
+    excess = regrets / (np.median(plain, axis=(1, 2), keepdims=True) + 1e-100)
     share = weights * excess
+    # It matters if it adds to the mean, and adds enough to the variance that plain runs would misjudge it.
     matters = (weights < 0.1) & (excess > 5) & (share > 2e-4) & (share * excess > 0.5)
-    # An accident is judged against the whole regret at its time, of which it may be most.
-    share = np.where(matters, share, 0.0).reshape(len(sums), len(tilts), SCOUTS_PER_TILT)
-    strength = np.sqrt(share).mean(axis=2)
+    # The root favours a tilt that meets the accident often over one that meets it once, with a large weight.
+    strength = np.sqrt(np.where(matters, share, 0.0)).mean(axis=2)
     scores = (strength / np.maximum(strength.max(axis=1, keepdims=True), 1.0)).mean(axis=0)
     if not scores.any():
-        return []
-    slots = np.zeros(len(tilts), dtype=int)
+        return ()
+    counts = np.zeros(len(tilts), dtype=int)
     for _ in range(TILTED_SLOTS):
-        slots[np.argmax(scores / (1 + 3 * slots))] += 1
-    return [tilt for tilt, count in zip(tilts, slots, strict=True) for _ in range(count)]
+        counts[np.argmax(scores / (1 + 2 * counts))] += 1
+    return tuple(tilt for tilt, count in zip(tilts, counts, strict=True) for _ in range(count))

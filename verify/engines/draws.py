@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from verify.auction.pieces import Floats
-from verify.bounds.jit import inline, kernel
+from verify.bounds.jit import inline
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
@@ -41,7 +41,7 @@ def uniform(key: Any, mirror: Any, count: int) -> float:
     return float(np.int64((scrambled(key, count) ^ mirror) >> np.uint64(12)) + 0.5) * 2.0**-52
 
 
-@kernel
+@inline
 def binomial(trials: float, p: float, u: float) -> float:
     """The quantile at u: exact for a small mean, else by an expansion that is right to four moments."""
     flipped = p > 0.5

@@ -6,6 +6,7 @@ negligible mass are dropped, and the most that they could have cost goes into th
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 
 from verify.auction import ExploreThenGreedy
 from verify.auction.pieces import Floats
-from verify.bounds.jit import inline, kernel
+from verify.bounds.jit import inline, lean_kernel
 from verify.engines.machine import (
     ABANDONED,
     BID,
@@ -84,14 +85,14 @@ def exact_curves(setting: Setting, watch: Watch, tolerance: float = TOLERANCE) -
 
     entries, nobody = _opening(setting, p, sums), _Entry(np.empty(0), np.empty(0), 0)
     start, stop, regret = horizon, 0, float(market.regret(values.mean, 1.0))
-    for wins in range(1, horizon):
+    for wins in itertools.count(1):
         entry = next(entries, nobody)
         if entry is nobody and start >= stop:
             break
-        watch.report(wins / horizon)
+        watch.report(min(wins / horizon, 1.0))
         # Each count of losses sheds less than `cut` on average, and that mass can lose `worst` a round.
-        cut = 2 * tolerance * regret / (max(worst, _NEGLIGIBLE) * horizon**2 * max(stop - start, 30))
-        cut = min(max(cut, _NEGLIGIBLE), 1e-6 * tolerance)
+        cut = 6 * tolerance * regret / (max(worst, _NEGLIGIBLE) * horizon**2 * max(stop - start, 30))
+        cut = min(max(cut, _NEGLIGIBLE), 1e-5 * tolerance)
         start, stop, gained = _push(
             program, rows, prices, flow, entry, mass, sums, wins, start, stop, (p, low, high - low), cut
         )
@@ -160,7 +161,7 @@ def _phases(setting: Setting, rows: Floats, wins: int, successes: NDArray[np.int
     return rows[PHASE, :count]
 
 
-@kernel
+@lean_kernel
 def _push(
     program: Program,
     rows: Floats,

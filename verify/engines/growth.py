@@ -16,117 +16,109 @@ from verify.engines.result import Curve, Rate, noise_of
 
 _DECADE = math.log(10)
 _SHAPE_TOLERANCE = 0.02
+_LEAST_ERROR = 0.003  # relative; a leap's bias changes too slowly along the curve to show in a fit
 # The slope grows like (log t)^order: order 0 for log t, 1 for log^2 t, and the exponent times log t for a power.
 _LOG_ORDERS, _LOG_SQUARED_ORDERS, _LEAST_POWER_ORDER = (-0.25, 0.25), (0.65, 1.35), 3.0
 
 
 @dataclass(frozen=True)
 class _Slopes:
-    """The slope at each x = log t. A combination a of them has the error norm(noise @ a)."""
+    """The slope over bins of `width` around each x = log t. A combination a has the error norm(noise @ a)."""
 
     since: int
     x: Floats
+    width: Floats
     value: Floats
     noise: Floats
-    width: Floats
 
     @property
     def error(self) -> Floats:
         return np.asarray(np.linalg.norm(self.noise, axis=0))
 
-    def fit(self, *columns: Floats) -> tuple[Floats, Floats, bool]:
-        """Least squares on a constant and `columns`: coefficients, their errors, and whether the shape fits."""
-        design = np.column_stack((np.ones_like(self.x), *columns))
+
+class _Fit:
+    """Least squares on a constant and `columns`. `misfit` is each residual's excess over its noise."""
+
+    def __init__(self, value: Floats, noise: Floats, *columns: Floats) -> None:
+        design = np.column_stack((np.ones_like(value), *columns))
         solver = np.linalg.pinv(design)
-        residuals = np.eye(self.x.size) - design @ solver
-        allowed = 1.7 * np.linalg.norm(self.noise @ residuals.T, axis=0) + _SHAPE_TOLERANCE * self.scale
-        fits = bool(np.all(np.abs(residuals @ self.value) <= allowed))
-        return solver @ self.value, np.linalg.norm(self.noise @ solver.T, axis=0), fits
-
-    @property
-    def scale(self) -> Floats:
-        return self.value
-
-    def transient(self) -> Floats:
-        """The slowest correction that is common: the bonus, relative to v, fades like t^(-1/2)."""
-        return np.exp((self.x[0] - self.x) / 2)
-
-
-class _Logarithms(_Slopes):
-    @property
-    def scale(self) -> Floats:
-        return np.ones_like(self.value)
+        leftover = np.eye(value.size) - design @ solver
+        self.terms, self.errors = (solver @ value).tolist(), np.linalg.norm(noise @ solver.T, axis=0).tolist()
+        self.residuals = leftover @ value
+        self.misfit = np.abs(self.residuals) - 1.7 * np.linalg.norm(noise @ leftover.T, axis=0)
 
 
 def fit_growth(curve: Curve) -> Rate:
     """The law that a cumulative curve follows up to its last t, or `unclear`."""
     end = math.log(curve.t[-1])
-    spans = [span for span in (end / 2, end / 3, 3 * _DECADE, 2 * _DECADE) if span * 1.001 >= 2 * _DECADE]
-    for span in sorted({min(span, end - _DECADE) for span in spans}, reverse=True):
+    spans = {min(span, end - _DECADE) for span in (end / 2, end / 3, 3 * _DECADE, 2 * _DECADE)}
+    for span in sorted(spans, reverse=True):
         slopes = _slopes(curve, end - span)
         if slopes is None or not np.all(slopes.value > slopes.error):
             continue
-        rate = _power(slopes, end) or (_logarithmic(slopes) if span >= 2.99 * _DECADE else None)
-        if rate is not None:
+        if rate := _power(slopes, end) or (_logarithmic(slopes) if span >= 2.99 * _DECADE else None):
             return rate
     return _bounded(curve) or Rate("unclear")
 
 
-def _slopes(curve: Curve, start: float, bins: int = 8) -> _Slopes | None:
+def _slopes(curve: Curve, start: float, bins: int = 12) -> _Slopes | None:
     x = np.log(curve.t)
     edges = np.unique(np.abs(x - np.linspace(start, x[-1], bins + 1)[:, None]).argmin(axis=1))
-    if edges.size < min(bins + 1, 5) or x[-1] - start < 0.99 * _DECADE * 2:
+    if edges.size < min(bins + 1, 5) or x[-1] - start < 1.99 * _DECADE:
         return None
     noise = np.diag(curve.error[edges]) if curve.batches is None else noise_of(curve.batches[:, edges])
     widths, middles = np.diff(x[edges]), (x[edges][1:] + x[edges][:-1]) / 2
-    return _Slopes(
-        int(curve.t[edges[0]]), middles, np.diff(curve.value[edges]) / widths, np.diff(noise) / widths, widths
-    )
+    gains = np.diff(curve.value[edges])
+    return _Slopes(int(curve.t[edges[0]]), middles, widths, gains / widths, np.diff(noise) / widths)
 
 
 def _logarithmic(slopes: _Slopes) -> Rate | None:
     centre = float(slopes.x.mean())
-    (level, slope), (level_error, slope_error), fits = slopes.fit(slopes.x - centre)
-    order, order_error = slope * centre / level, slope_error * centre / level
-    if not fits:
+    line = _Fit(slopes.value, slopes.noise, slopes.x - centre)
+    (level, tilt), (level_error, tilt_error) = line.terms, line.errors
+    if np.any(line.misfit > _SHAPE_TOLERANCE * slopes.value):
         return None
-    if _LOG_ORDERS[0] <= order - order_error and order + order_error <= _LOG_ORDERS[1]:
-        drift = abs(slope) * (slopes.x[-1] - slopes.x[0])
-        return Rate("log", float(level), float(level_error + drift + 0.003 * level), since=slopes.since)
-    if _LOG_SQUARED_ORDERS[0] <= order - order_error and order + order_error <= _LOG_SQUARED_ORDERS[1]:
-        settled = slopes.fit(slopes.x - centre, slopes.transient())[0][1]
-        error = slope_error + abs(settled - slope) + 0.003 * slope
-        return Rate("log^2", float(slope / 2), float(error / 2), since=slopes.since)
+    least, most = (tilt - tilt_error) * centre / level, (tilt + tilt_error) * centre / level
+    if _LOG_ORDERS[0] <= least and most <= _LOG_ORDERS[1]:
+        drift = abs(tilt) * float(slopes.x[-1] - slopes.x[0])
+        return Rate("log", level, level_error + drift + _LEAST_ERROR * level, since=slopes.since)
+    # An exploration bonus raises the rate of winning by a share that fades like sqrt(log(t)/t).
+    fading = (slopes.x / centre) ** 1.5 * np.exp((slopes.x[0] - slopes.x) / 2)
+    settled = _Fit(slopes.value, slopes.noise, slopes.x - centre, fading)
+    constant, error = settled.terms[1] / 2, settled.errors[1] / 2
+    if _LOG_SQUARED_ORDERS[0] <= least and most <= _LOG_SQUARED_ORDERS[1] and error < constant / 2:
+        error += abs(constant - tilt / 2) / 4 + _LEAST_ERROR * constant
+        return Rate("log^2", constant, error, since=slopes.since)
     return None
 
 
 def _power(slopes: _Slopes, end: float) -> Rate | None:
-    x = slopes.x - end
-    logarithms = _Logarithms(slopes.since, x, np.log(slopes.value), slopes.noise / slopes.value, slopes.width)
-    exponent = logarithms.fit(x)[0][1]
-    if exponent * slopes.x.mean() < _LEAST_POWER_ORDER:
+    x, logarithms, noise = slopes.x - end, np.log(slopes.value), slopes.noise / slopes.value
+    least = _LEAST_POWER_ORDER / float(slopes.x.mean())
+    if (exponent := _Fit(logarithms, noise, x).terms[1]) < least:
         return None
-    # A bin's mean slope exceeds the slope at its middle by this factor.
     half = exponent * slopes.width / 2
-    logarithms = _Logarithms(
-        slopes.since, x, logarithms.value - np.log(np.sinh(half) / half), logarithms.noise, slopes.width
-    )
-    (level, exponent), (level_error, exponent_error), fits = logarithms.fit(x)
-    if not fits or (exponent - exponent_error) * slopes.x.mean() < _LEAST_POWER_ORDER:
+    logarithms -= np.log(np.sinh(half) / half)  # a bin's mean slope exceeds that at its middle
+    line = _Fit(logarithms, noise, x)
+    (level, exponent), (level_error, exponent_error) = line.terms, line.errors
+    misfit = float(line.misfit.max())
+    # Accidents that each need one more failure give a staircase, which winds about its power law.
+    winds = misfit < 0.5 and np.count_nonzero(np.diff(np.sign(line.residuals))) >= 5
+    if (misfit > _SHAPE_TOLERANCE and not winds) or exponent - exponent_error < least:
         return None
-    # A factor log^k t looks like a slightly larger exponent; where the bend shows one, allow for it.
-    (_, bare, bend), (_, _, bend_error), _ = logarithms.fit(x, np.log(slopes.x))
-    hidden = abs(bare - exponent) if abs(bend) > bend_error else 0.0
+    if exponent > 0.99 - exponent_error and misfit <= _SHAPE_TOLERANCE:  # no regret outgrows t
+        constant = float(
+            slopes.value[-1] * slopes.width[-1] / 2 / np.sinh(slopes.width[-1] / 2) / np.exp(slopes.x[-1])
+        )
+        error = constant * (float(slopes.error[-1] / slopes.value[-1]) + _LEAST_ERROR)
+        return Rate("power", constant, error, 1.0, abs(1 - exponent) + exponent_error, slopes.since)
+    # A factor log^k t looks like a slightly larger exponent; where a bend shows one, allow for it.
+    bent = _Fit(logarithms, noise, x, np.log(slopes.x))
+    exponent_error += abs(bent.terms[1] - exponent) if abs(bent.terms[2]) > bent.errors[2] else 0.0
+    exponent_error += max(misfit, 0.0) / float(x[-1] - x[0])
     constant = math.exp(level - exponent * end) / exponent
-    error = constant * (level_error + exponent_error * end + 0.003)
-    return Rate(
-        "power",
-        float(constant),
-        float(error),
-        float(exponent),
-        float(exponent_error + hidden + 1e-4),
-        slopes.since,
-    )
+    error = constant * (level_error + max(misfit, 0.0) + _LEAST_ERROR)
+    return Rate("power", constant, error, exponent, exponent_error, slopes.since)
 
 
 def _bounded(curve: Curve) -> Rate | None:

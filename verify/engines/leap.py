@@ -30,7 +30,7 @@ from verify.engines.machine import (
     sample_variance,
 )
 from verify.engines.pricing import CLIFF, FIRST_TERM, Prices, chance_and_regret, locate
-from verify.engines.tiles import DOUBT, RARE, WEIGHT, N, R, Tile, record_bid
+from verify.engines.tiles import DOUBT, RARE, UNWEIGHTED, WEIGHT, N, R, Tile, record_bid
 from verify.engines.tilts import (
     COARSE_NORMALISER,
     FINE_NORMALISER,
@@ -47,11 +47,11 @@ _FEW_VALUES = 4
 
 _STATE = ("time", "wins", "total", "squares", "phase", "weight")
 _AT_BID = ("mean", "bid", "chance", "regret", "headroom")
-_LAST_STEP = ("held", "won", "blend")
-_SUMS = ("regret_sum", "chance_sum", "doubt", "rare")
+_LAST_STEP = ("allowed", "held", "won", "gained", "blend")
+_SUMS = ("regret_sum", "chance_sum", "doubt", "rare", "unweighted")
 RUN = np.dtype(
     [(name, float) for name in _STATE + _AT_BID + _LAST_STEP + _SUMS]
-    + [("mirror", np.uint64), ("tilt", np.int64)]
+    + [("key", np.uint64), ("mirror", np.uint64), ("tilt", np.int64), ("normaliser", np.int64)]
 )
 
 
@@ -69,19 +69,28 @@ class Mixture(NamedTuple):
 @inline
 def _allowed_wins(run: Any, eps: float, v: float, low: float, variance: float) -> float:
     """How many wins a step may expect. Were the bid to dip under a cliff unseen, a jam would be missed."""
+    most = run.wins * eps * (0.2 if run.phase == EXPLORING else 1.5)  # a stopping time needs short steps too
     reach = run.headroom * run.wins
+    drift = abs(run.bid - run.mean) + 2 * abs(run.mean - v)
+    if (reach * reach >= 9 * variance * most) & (reach >= drift * most):
+        return float(most)
     by_noise = max(reach * reach / (9 * variance + 1e-300), 0.5 * reach / (run.mean - low + 1e-300))
-    by_drift = (reach + 1e-200) / (abs(run.bid - run.mean) + 2 * abs(run.mean - v) + 1e-300)
-    share = eps * (0.2 if run.phase == EXPLORING else 1.5)  # a stopping time needs short steps too
-    return float(min(share * run.wins, max(min(by_noise, by_drift), eps * eps * run.wins)))
+    return float(min(most, max(min(by_noise, reach / (drift + 1e-300)), eps * eps * run.wins)))
 
 
 @inline
-def _hold(run: Any, chance: float, left: float, eps: float, allowed: float, u: float) -> None:
-    """Choose for how many of the `left` rounds the bid is held, and draw its wins."""
-    steps = max(np.ceil(left / (eps * run.time)), np.ceil(chance * left / allowed) if allowed >= 2 else 1.0)
-    run.held, run.blend = max(np.floor(left / steps), 1.0), 1.0
-    if allowed >= 2 or run.held == 1:
+def _held_rounds(run: Any, chance: float, left: float, eps: float) -> float:
+    """An even share of the `left` rounds."""
+    longest = eps * run.time
+    if (run.allowed >= 2) & (chance * longest > run.allowed):
+        longest = run.allowed / chance
+    return float(max(np.floor(left / np.ceil(left / longest)), 1.0))
+
+
+@inline
+def _draw_wins(run: Any, chance: float) -> None:
+    u, run.blend = uniform(run.key, run.mirror, 1), 1.0
+    if run.allowed >= 2 or run.held == 1:
         run.won = binomial(run.held, chance, u)
     elif 1 - u >= chance * run.held:
         run.won = 0.0
@@ -92,61 +101,58 @@ def _hold(run: Any, chance: float, left: float, eps: float, allowed: float, u: f
 
 
 @inline
-def _settle(run: Any, mean: float, bid: float, chance: float, regret: float) -> None:
-    """Add up the rounds just held, by the trapezoid rule, and take up the new bid."""
-    drift = (run.won / max(run.wins, 1.0) + run.held / run.time) * abs(run.bid - run.mean)
-    jumped = abs(bid - run.bid) > 8 * (abs(mean - run.mean) + drift) + 1e-13
-    # When a bid creeps over a cliff, the new price was not paid during the step: its wins were never drawn.
-    smooth = abs(chance - run.chance) <= 0.5 * max(chance, run.chance)
-    late = 0.5 * (run.held - 1) * run.blend if smooth | jumped else 0.0
-    cost = run.weight * (run.held * run.regret + late * (regret - run.regret))
-    run.regret_sum += cost
-    run.chance_sum += run.weight * (run.held * run.chance + late * (chance - run.chance))
-    run.doubt += run.weight * late * abs(regret - run.regret) if jumped else 0.0
-    run.rare += cost if run.weight < RARE_WEIGHT else 0.0
-    run.mean, run.bid, run.chance, run.regret = mean, bid, chance, regret
-
-
-@inline
-def _observe(run: Any, sampler: Sampler, key: Any) -> tuple[float, int]:
-    """Draw the values of the wins. Returns their sum, and the normaliser of the law that they came from."""
-    total, squares, normaliser = 0.0, 0.0, COARSE_NORMALISER
+def _draw_values(run: Any, sampler: Sampler) -> None:
+    total, squares, run.normaliser = 0.0, 0.0, COARSE_NORMALISER
     if sampler.guide.size and run.won <= _FEW_VALUES:
-        normaliser = FINE_NORMALISER
+        run.normaliser = FINE_NORMALISER
         for k in range(int(run.won)):
-            u = uniform(key, run.mirror, k + 2)
+            u = uniform(run.key, run.mirror, k + 2)
             value = one_value(sampler.points, sampler.cumulative, sampler.guide, run.tilt, u)
             total, squares = total + value, squares + value * value
-    elif run.won > 0:
-        bottom, middle, top = sampler.nodes
-        tops, middles = (
-            binomial(run.won, sampler.tilts[run.tilt, TOP_CHANCE], uniform(key, run.mirror, 2)),
-            0.0,
-        )
+    else:
+        (bottom, middle, top), tilt, middles = sampler.nodes, sampler.tilts[run.tilt], 0.0
+        tops = binomial(run.won, tilt[TOP_CHANCE], uniform(run.key, run.mirror, 2))
         if sampler.points.size > 2:
-            chance = sampler.tilts[run.tilt, MIDDLE_CHANCE]
-            middles = binomial(run.won - tops, chance, uniform(key, run.mirror, 3))
+            middles = binomial(run.won - tops, tilt[MIDDLE_CHANCE], uniform(run.key, run.mirror, 3))
         bottoms = run.won - tops - middles
         total = tops * top + middles * middle + bottoms * bottom
         squares = tops * top * top + middles * middle * middle + bottoms * bottom * bottom
-    run.time, run.wins = run.time + run.held, run.wins + run.won
-    run.total, run.squares = run.total + total, run.squares + squares
-    return total, normaliser
+    run.gained, run.total, run.squares = total, run.total + total, run.squares + squares
 
 
 @inline
-def _weight(run: Any, i: int, mixture: Mixture, tilts: Floats, total: float, normaliser: int) -> float:
+def _weight(run: Any, i: int, mixture: Mixture, tilts: Floats) -> float:
     """The true chance of the run's history, divided by its chance under the mixture."""
-    likelihood = 0.0
+    likelihood = 1e-50
     for j in range(mixture.shares.size):
-        rival = mixture.rivals[i, j]
-        ratio = mixture.log_ratios[i, j] + tilts[rival, THETA] * total - run.won * tilts[rival, normaliser]
-        odds = tilts[rival, ODDS]
-        if odds != 1:
-            ratio += run.won * math.log(odds) - run.held * math.log1p(run.chance * (odds - 1))
+        tilt = tilts[mixture.rivals[i, j]]
+        ratio = mixture.log_ratios[i, j] + tilt[THETA] * run.gained - run.won * tilt[run.normaliser]
+        if tilt[ODDS] != 1:
+            ratio += run.won * math.log(tilt[ODDS]) - run.held * math.log1p(run.chance * (tilt[ODDS] - 1))
         mixture.log_ratios[i, j] = ratio
-        likelihood += mixture.shares[j] * math.exp(ratio) if ratio > -100 else 1e-50
+        likelihood += mixture.shares[j] * math.exp(ratio) if ratio > -100 else 0.0
     return 1 / likelihood
+
+
+@inline
+def _tilted_chance(run: Any, tilts: Floats) -> float:
+    odds = tilts[run.tilt, ODDS]
+    return float(run.chance if odds == 1 else odds * run.chance / (1 + (odds - 1) * run.chance))
+
+
+@inline
+def _settle(run: Any, eps: float, mean: float, bid: float, chance: float, regret: float) -> None:
+    """Add up the rounds just held, by the trapezoid rule, and take up the new bid."""
+    jumped = abs(bid - run.bid) > 8 * (abs(mean - run.mean) + eps * abs(run.bid - run.mean)) + 1e-13
+    # When a bid creeps over a cliff, the new price was not paid during the step: its wins were never drawn.
+    smooth = abs(chance - run.chance) <= 0.5 * max(chance, run.chance)
+    late = 0.5 * (run.held - 1) * run.blend if smooth | jumped else 0.0
+    cost = run.held * run.regret + late * (regret - run.regret)
+    run.unweighted, run.regret_sum = run.unweighted + cost, run.regret_sum + run.weight * cost
+    run.chance_sum += run.weight * (run.held * run.chance + late * (chance - run.chance))
+    run.doubt += run.weight * late * abs(regret - run.regret) if jumped else 0.0
+    run.rare += run.weight * cost if run.weight < RARE_WEIGHT else 0.0
+    run.mean, run.bid, run.chance, run.regret = mean, bid, chance, regret
 
 
 @kernel
@@ -162,7 +168,7 @@ def play_leaps(
 ) -> float:
     """Returns the number of steps, or NaN at an undefined bid."""
     table, guide, tilts = prices.table, prices.guide, sampler.tilts
-    moving, steps = tile.batches.copy(), 0.0
+    moving, steps = tile.keys.copy(), 0.0  # unsigned indices need no check for a sign
     for i in range(runs.size):
         run = runs[i]
         run.time, run.weight, run.bid = 1.0, 1.0, 1.0
@@ -178,27 +184,32 @@ def play_leaps(
             count += (runs[i].weight > 0) & (runs[i].time < end)
         while count and not tile.halt[0]:
             steps, turn = steps + count, turn + 1
+            # Short passes let the processor overlap the work of neighbouring runs.
+            for i in moving[:count]:
+                run = runs[i]
+                run.key = scrambled(tile.keys[i], turn)
+                run.allowed = _allowed_wins(run, eps, prices.v, sampler.low, sampler.variance)
+                run.held = _held_rounds(run, _tilted_chance(run, tilts), end - run.time, eps)
+            for i in moving[:count]:
+                _draw_wins(runs[i], _tilted_chance(runs[i], tilts))
+            for i in moving[:count]:
+                _draw_values(runs[i], sampler)
             for j in range(count):
-                i = moving[j]
-                run, key = runs[i], scrambled(tile.keys[i], turn)
-                odds = tilts[run.tilt, ODDS]
-                chance = run.chance if odds == 1 else odds * run.chance / (1 + (odds - 1) * run.chance)
-                allowed = _allowed_wins(run, eps, prices.v, sampler.low, sampler.variance)
-                _hold(run, chance, end - run.time, eps, allowed, uniform(key, run.mirror, 1))
-                total, normaliser = _observe(run, sampler, key)
+                run = runs[moving[j]]
+                run.time, run.wins = run.time + run.held, run.wins + run.won
                 if mixture.shares.size:
-                    run.weight = _weight(run, i, mixture, tilts, total, normaliser)
+                    run.weight = _weight(run, moving[j], mixture, tilts)
                 rows[MEAN, j] = sample_mean(run.wins, run.total, sampler.low, sampler.span)
                 rows[VAR, j] = sample_variance(run.wins, run.total, run.squares, sampler.span)
                 rows[WINS, j], rows[TIME, j], rows[PHASE, j] = run.wins, run.time, run.phase
-            if not place_bids(program, rows, np.int64(0), count, count < 0):
+            if not place_bids(program, rows, np.int64(0), np.int64(count), count < 0):
                 return math.nan
             moved, count = count, 0
             for j in range(moved):
                 run, bid = runs[moving[j]], rows[BID, j]
                 piece = locate(table, guide, prices.scale, bid)
                 chance, regret = chance_and_regret(table, piece, bid)
-                _settle(run, rows[MEAN, j], bid, chance, regret)
+                _settle(run, eps, rows[MEAN, j], bid, chance, regret)
                 slope = abs(table[piece, FIRST_TERM + 2]) + 1e-300
                 run.phase, run.headroom = rows[PHASE, j], min(bid - table[piece, CLIFF], chance / slope)
                 moving[count] = moving[j]
@@ -208,6 +219,6 @@ def play_leaps(
             sums[R] += run.regret_sum + run.weight * run.regret
             sums[N] += run.chance_sum + run.weight * run.chance
             sums[DOUBT], sums[RARE] = sums[DOUBT] + run.doubt, sums[RARE] + run.rare
-            sums[WEIGHT] += run.weight
+            sums[WEIGHT], sums[UNWEIGHTED] = sums[WEIGHT] + run.weight, sums[UNWEIGHTED] + run.unweighted
             record_bid(sums, run.bid, prices.v, prices.underbid, run.weight)
     return steps

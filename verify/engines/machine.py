@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from verify.auction.pieces import Floats
 from verify.bounds.compiled import fill_kl_bounds, fill_kl_indices, kl
 from verify.bounds.elementary import exp, log
-from verify.bounds.jit import inline, kernel
+from verify.bounds.jit import inline, lean_kernel
 
 MEAN, VAR, WINS, TIME, PHASE, BID, CHANCE, REGRET = range(8)
 FIXED_ROWS = 8
@@ -47,7 +47,7 @@ def _rare_operation(operation: int, x: float, y: float) -> float:
     return math.sinh(x) if operation == SINH else (math.cosh(x) if operation == COSH else math.tanh(x))
 
 
-@kernel
+@lean_kernel
 def _execute(code: NDArray[np.int64], rows: Floats, start: int, stop: int, same_time: bool) -> None:
     for line in range(len(code)):
         operation, once = code[line, 0], same_time & (code[line, 4] != 0)
@@ -103,7 +103,7 @@ def _execute(code: NDArray[np.int64], rows: Floats, start: int, stop: int, same_
                 out[i] = shared
 
 
-@kernel
+@lean_kernel
 def place_bids(program: Program, rows: Floats, start: int, stop: int, same_time: bool) -> bool:
     """Fill BID for the states start..stop, and end the exploration of those that stop. False if one is NaN."""
     wins, phases, bids = rows[WINS][start:stop], rows[PHASE][start:stop], rows[BID][start:stop]

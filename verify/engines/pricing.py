@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from verify.auction import Law
 from verify.auction.pieces import TIE, Floats, horner, regret_table
-from verify.bounds.jit import inline, kernel
+from verify.bounds.jit import inline, lean_kernel
 
 _FEW_PIECES = 6
 ENTRY, ANCHOR, CLIFF, FIRST_TERM = range(4)
@@ -67,7 +67,7 @@ def chance_and_regret(table: Floats, piece: int, bid: float) -> tuple[float, flo
     return min(max(chance, 0.0), 1.0), max(regret, 0.0)
 
 
-@kernel
+@lean_kernel
 def price_bids(prices: Prices, bids: Floats, chances: Floats, regrets: Floats) -> None:
     table, guide = prices.table, prices.guide
     if len(table) > _FEW_PIECES or table.shape[1] > FIRST_TERM + 6:
@@ -81,8 +81,9 @@ def price_bids(prices: Prices, bids: Floats, chances: Floats, regrets: Floats) -
         entry, anchor, level, slope = line[ENTRY], line[ANCHOR], line[FIRST_TERM], line[FIRST_TERM + 2]
         constant, linear, square = line[FIRST_TERM + 1], line[FIRST_TERM + 3], line[FIRST_TERM + 5]
         for i in range(bids.size):
-            x, inside = bids[i] - anchor, bids[i] >= entry
+            x = bids[i] - anchor
             chance, regret = level + slope * x, constant + x * (linear + x * square)
-            old_chance, old_regret = chances[i], regrets[i]
-            chances[i] = (chance if chance > 0 else 0.0) if inside else old_chance
-            regrets[i] = (regret if regret > 0 else 0.0) if inside else old_regret
+            if piece:
+                old_chance, old_regret = chances[i], regrets[i]
+                chance, regret = (chance, regret) if bids[i] >= entry else (old_chance, old_regret)
+            chances[i], regrets[i] = chance if chance > 0 else 0.0, regret if regret > 0 else 0.0

@@ -63,16 +63,20 @@ class Tally:
     def _bias(self, quantity: int, value: Floats) -> Floats:
         """An allowance for what the spread of the batches cannot show: leaps, and events that no run met."""
         eps, times = self.simulation.eps, self.simulation.times
-        unseen = (3 if quantity == UNDERBID else value) / self.runs * (times > 1) + 1e-12 * value
+        unseen = (3 if quantity == UNDERBID else value / 4) / self.runs * (times > 1) + 1e-12 * value
         if not eps:
             return np.asarray(unseen)
         leaping = times >= 2 / eps
+        if quantity in (UNDERBID, MSE):
+            return np.asarray(unseen + eps * (2 if quantity == UNDERBID else 0.5) * value * leaping)
         totals = self.sums.sum(axis=1)
-        doubtful = (totals[:, DOUBT] + eps * totals[:, RARE] * leaping) / np.maximum(totals[:, R], 1e-300)
-        if quantity in (R, N):
-            leapt = np.maximum(value - value[~leaping][-1], 0.0)
-            return np.asarray(unseen + eps / 8 * leapt + doubtful * value)
-        return np.asarray(unseen + eps * (2 if quantity == UNDERBID else 0.5) * value * leaping)
+        doubtful = (totals[:, DOUBT] + eps / 2 * totals[:, RARE] * leaping) / np.maximum(totals[:, R], 1e-300)
+        if quantity == R:
+            held = eps / 12 * np.maximum(value - value[~leaping][-1], 0.0)
+        else:  # holding a bid costs no wins while the rate of winning stays as it is
+            rate = np.diff(value, prepend=0.0) / np.diff(times, prepend=0)
+            held = eps / 3 * np.maximum.accumulate(np.abs(value - times * rate)) * leaping
+        return np.asarray(unseen + held + doubtful * value)
 
     def play_until(self, runs: int, expected: int, workers: int, watch: Watch) -> None:
         simulation, size = self.simulation, self.simulation.kind.tile
@@ -136,4 +140,4 @@ def _runs_needed(tally: Tally, tolerance: float) -> float:
     if error <= target:
         return tally.runs
     # A margin, or the runs would stop just when their spread happened to look small.
-    return float(1.3 * tally.runs * max((error - bias) / max(target - bias, target / 2), 1.0) ** 2)
+    return float(1.15 * tally.runs * max((error - bias) / max(target - bias, target / 2), 1.0) ** 2)

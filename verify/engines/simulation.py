@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from verify.auction import StatefulPolicy
 from verify.auction.pieces import Floats
-from verify.engines.accidents import SCOUTS_PER_TILT, TILTED_SLOTS, candidate_tilts, useful_tilts
+from verify.engines.accidents import TILTED_SLOTS, accident_slots
 from verify.engines.leap import RUN, Mixture, play_leaps
 from verify.engines.program import undefined_bid
 from verify.engines.rounds import play_rounds
@@ -21,7 +20,7 @@ from verify.engines.tiles import SUMS, Tile
 from verify.engines.tilts import Sampler, Tilt, sampler_for
 
 BATCHES = 64
-_SCOUTING_EPS = 0.12
+_SCOUTING_EPS = 0.2
 _SCOUTING_STREAM = 2**32
 _TILTED_UNIT = 4 * TILTED_SLOTS  # a mirrored pair for each slot, and as many plain runs
 
@@ -65,9 +64,9 @@ class Simulation:
         """So many runs in a row depend on each other, or are fair only together."""
         return _TILTED_UNIT if self.slots else 2 if self.mirrored and self.kind is _LEAPS else 1
 
-    @cached_property
+    @property
     def sampler(self) -> Sampler:
-        return sampler_for(self.setting.values, [Tilt(), *self.slots])
+        return sampler_for(self.setting.values, (Tilt(), *self.slots))
 
     def play(self, first: int, size: int, watch: Watch) -> tuple[Floats, float]:
         """The sums by time and batch of `size` runs from number `first` on, and the number of their bids."""
@@ -88,17 +87,16 @@ class Simulation:
         """The same, with the tilts under which this policy has rare accidents."""
         if isinstance(self.setting.policy, StatefulPolicy):
             return self
-        horizon = self.setting.horizon
-        tilts = candidate_tilts(self.setting.values, horizon)
-        own = np.repeat(np.arange(len(tilts)), SCOUTS_PER_TILT)
-        times = np.unique(
-            np.round(np.geomspace(1, horizon, 2 + int(1.5 * math.log(horizon)))).astype(np.int64)
-        )
-        scouts = replace(self, times=times, eps=_SCOUTING_EPS, mirrored=False)
-        tile = scouts._tile(_SCOUTING_STREAM, np.arange(own.size), own.size)
-        scouts._play(tile, sampler_for(self.setting.values, tilts), own, np.ones(1), own[:, None].copy())
-        slots = tuple(useful_tilts(tilts, tile.sums))
+        slots = accident_slots(self.setting.values, self.setting.horizon, self._scout)
         return replace(self, slots=slots, mirrored=True) if slots else self
+
+    def _scout(self, tilts: tuple[Tilt, ...], count: int) -> Floats:
+        horizon, own = self.setting.horizon, np.repeat(np.arange(len(tilts)), count)
+        times = np.unique(np.geomspace(1, horizon, 2 + int(1.5 * math.log(horizon))).round().astype(np.int64))
+        scouts = replace(self, times=times, eps=_SCOUTING_EPS, mirrored=False)
+        tile = scouts._tile(_SCOUTING_STREAM + count, np.arange(own.size), own.size)
+        scouts._play(tile, sampler_for(self.setting.values, tilts), own, np.ones(1), own[:, None].copy())
+        return tile.sums
 
     def _tile(self, stream: int, batches: NDArray[np.int64], count: int) -> Tile:
         keys = np.random.SeedSequence(self.seed, spawn_key=(stream,)).generate_state(batches.size, np.uint64)

@@ -11,9 +11,10 @@ from verify.auction.pieces import Floats
 from verify.bounds.jit import inline
 
 # What is added up over the runs, at each time: the four quantities, then what the leap engine knows of its
-# own accuracy: regret that a jump of the bid leaves in doubt, regret from rare runs, and the runs' weight.
-R, N, UNDERBID, MSE, DOUBT, RARE, WEIGHT = range(7)
-SUMS = 7
+# own accuracy: regret that a jump of the bid leaves in doubt, regret from rare runs, the runs' weight, and
+# their regret before weighting.
+R, N, UNDERBID, MSE, DOUBT, RARE, WEIGHT, UNWEIGHTED = range(8)
+SUMS = 8
 
 
 class Tile(NamedTuple):

@@ -7,7 +7,6 @@ scaled to run from 0 to 1 here.
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +49,8 @@ def one_value(points: Floats, cumulative: Floats, guide: NDArray[np.int32], tilt
     return float(points[place])
 
 
-def sampler_for(values: Law, tilts: Sequence[Tilt]) -> Sampler:
+@functools.lru_cache(maxsize=8)
+def sampler_for(values: Law, tilts: tuple[Tilt, ...]) -> Sampler:
     points, masses = scaled(values)
     nodes, weights = _three_points(values)
     thetas, odds = np.array(tilts, dtype=float).T
@@ -62,7 +62,7 @@ def sampler_for(values: Law, tilts: Sequence[Tilt]) -> Sampler:
     table = np.column_stack((thetas, odds, fine_normaliser, coarse_normaliser, coarse[:, 2], middle))
     cumulative = np.cumsum(fine, axis=1)
     cumulative[:, -1] = 2.0
-    levels = np.linspace(0, 1, 4 * points.size if points.size > 3 else 0)
+    levels = np.linspace(0, 1, 2 * points.size if points.size > 3 else 0)
     guide = np.array([np.searchsorted(line, levels) for line in cumulative], dtype=np.int32)
     low, high = values.support
     return Sampler(low, high - low, values.variance, tuple(nodes.tolist()), table, points, cumulative, guide)
