@@ -8,18 +8,25 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from verify.auction import Law
 from verify.auction.pieces import Floats
+from verify.engines.setting import Setting
 from verify.engines.tiles import UNWEIGHTED, WEIGHT
 from verify.engines.tilts import Tilt, scaled, tilted
 
 TILTED_SLOTS = 8
 _UNTILTED = 4
-_STREAKS = (0.003, 0.03, 0.15, 0.4, 0.7, 0.9, 1.5, 4.0, 30.0)
+# Odds of winning, and until when. A streak that ends lets a bidder slide into a jam at its own pace.
+_STREAKS = (
+    *((odds, math.inf) for odds in (0.003, 0.15, 0.4, 0.7, 0.9, 1.5, 4.0, 30.0)),
+    *((0.01, until) for until in (6, 12, 24)),
+    *((0.12, until) for until in (20, 40, 80)),
+    *((0.45, until) for until in (100, 300)),
+)
 _SPACING = 2.5  # the ratio of the divergences of neighbouring tilts
 
 
@@ -28,7 +35,12 @@ def _candidates(values: Law, horizon: int) -> tuple[Tilt, ...]:
     thetas = [theta for theta, divergence in _thetas(values) if divergence * horizon > 2]
     low = sorted(theta for theta in thetas if theta < 0)
     both = [Tilt(theta, odds) for theta in low[:8:2] for odds in (0.1, 0.5)]
-    return (*[Tilt()] * _UNTILTED, *map(Tilt, thetas), *(Tilt(0.0, odds) for odds in _STREAKS), *both)
+    return (
+        *[Tilt()] * _UNTILTED,
+        *map(Tilt, thetas),
+        *(Tilt(0.0, *streak) for streak in _STREAKS if not horizon < streak[1] < math.inf),
+        *both,
+    )
 
 
 @functools.lru_cache(maxsize=16)
@@ -58,29 +70,34 @@ def _thetas(values: Law) -> list[tuple[float, float]]:
     return chosen
 
 
-def accident_slots(
-    values: Law, horizon: int, scout: Callable[[tuple[Tilt, ...], int], Floats]
-) -> tuple[Tilt, ...]:
+def accident_slots(setting: Setting, scout: Callable[[tuple[Tilt, ...], int], Floats]) -> tuple[Tilt, ...]:
     """A tilt for each slot, or none if there is no accident.
 
     `scout(tilts, count)` plays `count` runs under each tilt, weighted by it, and gives sums by time and run.
     """
-    tilts = _candidates(values, horizon)
-    slots = _slots(tilts, scout(tilts, 4))
+    tilts, worst = _candidates(setting.values, setting.horizon), setting.worst_regret
+    slots = _slots(tilts, scout(tilts, 4), worst)
     if not slots:
         return ()
     # The rarer an accident, the nearer its tilt must be to the best: look again, more closely.
-    near = {
-        Tilt(tilt.theta * step, tilt.odds**step) for tilt in slots for step in (0.7, 0.85, 1.0, 1.18, 1.4)
-    }
-    tilts = (Tilt(), *sorted(near - {Tilt()}))
-    return _slots(tilts, scout(tilts, 16)) or slots
+    for _ in range(2):
+        tilts = (Tilt(), *sorted({near for tilt in slots for near in _neighbours(tilt)} - {Tilt()}))
+        slots = _slots(tilts, scout(tilts, 16), worst) or slots
+    return slots
 
 
-def _slots(tilts: tuple[Tilt, ...], sums: Floats) -> tuple[Tilt, ...]:
+def _neighbours(tilt: Tilt) -> Iterator[Tilt]:
+    for step in (0.7, 0.85, 1.0, 1.18, 1.4):
+        yield Tilt(tilt.theta * step, tilt.odds**step, tilt.until)
+        if tilt.odds != 1:
+            yield tilt._replace(until=tilt.until * step)
+            yield tilt._replace(odds=1.0, until=math.inf)
+
+
+def _slots(tilts: tuple[Tilt, ...], sums: Floats, worst: float) -> tuple[Tilt, ...]:
     regrets, weights = (sums[:, :, k].reshape(len(sums), len(tilts), -1) for k in (UNWEIGHTED, WEIGHT))
     plain = regrets[:, [tilt == Tilt() for tilt in tilts]]
-    excess = regrets / (np.median(plain, axis=(1, 2), keepdims=True) + 1e-100)
+    excess = regrets / (np.median(plain, axis=(1, 2), keepdims=True) + 1e-3 * worst + 1e-100)
     share = weights * excess
     # It matters if it adds to the mean, and adds enough to the variance that plain runs would misjudge it.
     matters = (weights < 0.1) & (excess > 5) & (share > 2e-4) & (share * excess > 0.5)

@@ -76,7 +76,7 @@ def exact_curves(setting: Setting, watch: Watch, tolerance: float = TOLERANCE) -
     horizon, values, market = setting.horizon, setting.values, setting.market
     low, high = values.support
     p = float(values.masses[-1]) if high > low else 0.0
-    worst = float(market.regret(values.mean, [0.0, 1.0]).max())
+    worst = setting.worst_regret
     # By Bernstein's inequality, no wider range of successes has a mass above _NEGLIGIBLE at both ends.
     width = min(horizon, int(24 * math.sqrt(horizon * p * (1 - p))) + 100) + 2
     flow = _Flow(np.empty((horizon, width)), np.zeros(horizon, np.int64), np.zeros(horizon, np.int64))

@@ -38,6 +38,7 @@ from verify.engines.tilts import (
     ODDS,
     THETA,
     TOP_CHANCE,
+    UNTIL,
     Sampler,
     one_value,
 )
@@ -125,18 +126,26 @@ def _weight(run: Any, i: int, mixture: Mixture, tilts: Floats) -> float:
     """The true chance of the run's history, divided by its chance under the mixture."""
     likelihood = 1e-50
     for j in range(mixture.shares.size):
-        tilt = tilts[mixture.rivals[i, j]]
-        ratio = mixture.log_ratios[i, j] + tilt[THETA] * run.gained - run.won * tilt[run.normaliser]
-        if tilt[ODDS] != 1:
-            ratio += run.won * math.log(tilt[ODDS]) - run.held * math.log1p(run.chance * (tilt[ODDS] - 1))
+        tilt, ratio = tilts[mixture.rivals[i, j]], mixture.log_ratios[i, j]
+        if ratio < -100:  # this tilt is ruled out for good
+            continue
+        ratio += tilt[THETA] * run.gained - run.won * tilt[run.normaliser]
+        odds = _odds(run, tilt)
+        if odds != 1:
+            ratio += run.won * math.log(odds) - run.held * math.log1p(run.chance * (odds - 1))
         mixture.log_ratios[i, j] = ratio
-        likelihood += mixture.shares[j] * math.exp(ratio) if ratio > -100 else 0.0
+        likelihood += mixture.shares[j] * math.exp(ratio)
     return 1 / likelihood
 
 
 @inline
+def _odds(run: Any, tilt: Floats) -> float:
+    return float(tilt[ODDS] if run.time <= tilt[UNTIL] else 1.0)
+
+
+@inline
 def _tilted_chance(run: Any, tilts: Floats) -> float:
-    odds = tilts[run.tilt, ODDS]
+    odds = _odds(run, tilts[run.tilt])
     return float(run.chance if odds == 1 else odds * run.chance / (1 + (odds - 1) * run.chance))
 
 
@@ -196,9 +205,9 @@ def play_leaps(
                 _draw_values(runs[i], sampler)
             for j in range(count):
                 run = runs[moving[j]]
-                run.time, run.wins = run.time + run.held, run.wins + run.won
-                if mixture.shares.size:
+                if mixture.shares.size and run.chance > 0:
                     run.weight = _weight(run, moving[j], mixture, tilts)
+                run.time, run.wins = run.time + run.held, run.wins + run.won
                 rows[MEAN, j] = sample_mean(run.wins, run.total, sampler.low, sampler.span)
                 rows[VAR, j] = sample_variance(run.wins, run.total, run.squares, sampler.span)
                 rows[WINS, j], rows[TIME, j], rows[PHASE, j] = run.wins, run.time, run.phase

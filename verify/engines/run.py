@@ -190,7 +190,7 @@ def _sampling_notes(tally: sampling.Tally, curve: Curve, tolerance: float | None
         notes.append(
             f"Rare runs bear {tally.share(RARE):.0%} of the regret. They were sampled more often, and weighted."
         )
-    if tolerance and curve.error[-1] > sampling.aim(tally, tolerance) * curve.value[-1]:
+    if tolerance and curve.error[-1] > sampling.aim(tally, tolerance):
         notes.append(
             f"The error is {curve.error[-1] / curve.value[-1]:.1%} of the regret after the default effort of "
             f"{tally.runs:,} runs. Ask for more runs to narrow it."

@@ -23,6 +23,7 @@ from verify.engines.tiles import DOUBT, MSE, RARE, SUMS, UNDERBID, N, R
 
 TOLERANCE = 0.01
 _ACCIDENT_ALLOWANCE = 5  # times the tolerance, where rare runs bear all the regret
+_NEGLIGIBLE = 1e-6  # of one round's worst regret: accidents that cost less in all are not sought
 _FEWEST_UNITS = 8
 _FINEST_EPS = 5e-4
 
@@ -64,6 +65,8 @@ class Tally:
         """An allowance for what the spread of the batches cannot show: leaps, and events that no run met."""
         eps, times = self.simulation.eps, self.simulation.times
         unseen = (3 if quantity == UNDERBID else value / 4) / self.runs * (times > 1) + 1e-12 * value
+        if quantity == R:
+            unseen = unseen + _NEGLIGIBLE * self.simulation.setting.worst_regret * (times > 1)
         if not eps:
             return np.asarray(unseen)
         leaping = times >= 2 / eps
@@ -130,13 +133,16 @@ def sample(simulation: Simulation, runs: int | None, tolerance: float, workers: 
 
 
 def aim(tally: Tally, tolerance: float) -> float:
-    return tolerance * max(1.0, _ACCIDENT_ALLOWANCE * min(2 * tally.share(RARE), 1.0))
+    """The error that is good enough."""
+    allowance = max(1.0, _ACCIDENT_ALLOWANCE * min(2 * tally.share(RARE), 1.0))
+    regret = float(tally.sums[-1, :, R].sum()) / tally.runs
+    return max(tolerance * allowance * regret, 10 * _NEGLIGIBLE * tally.simulation.setting.worst_regret)
 
 
-def _runs_needed(tally: Tally, tolerance: float) -> float:
+def _runs_needed(tally: Tally, target: float) -> float:
     curve = tally.curve(R)
     assert curve.bias is not None
-    target, error, bias = tolerance * curve.value[-1], curve.error[-1], curve.bias[-1]
+    error, bias = curve.error[-1], curve.bias[-1]
     if error <= target:
         return tally.runs
     # A margin, or the runs would stop just when their spread happened to look small.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from verify.auction import Law, Policy, StatefulPolicy
 from verify.engines.pricing import Prices, prices_for
@@ -21,6 +22,11 @@ class Setting:
     @property
     def prices(self) -> Prices:
         return prices_for(self.market, self.values.mean)
+
+    @cached_property
+    def worst_regret(self) -> float:
+        """The most that one round can cost."""
+        return float(self.market.regret(self.values.mean, [0.0, 1.0]).max())
 
     @property
     def compiled(self) -> Compiled:

@@ -35,7 +35,7 @@ class Kind:
     budget: float
 
 
-_LEAPS = Kind(tile=256, first=512, fewest=2048, budget=1.5e8)
+_LEAPS = Kind(tile=256, first=512, fewest=2048, budget=8e7)
 _ROUNDS = Kind(tile=256, first=512, fewest=1024, budget=4e9)
 _ARRAY_CLASS = Kind(tile=512, first=512, fewest=512, budget=1e8)
 _PLAIN_CLASS = Kind(tile=64, first=64, fewest=256, budget=2e7)
@@ -87,7 +87,7 @@ class Simulation:
         """The same, with the tilts under which this policy has rare accidents."""
         if isinstance(self.setting.policy, StatefulPolicy):
             return self
-        slots = accident_slots(self.setting.values, self.setting.horizon, self._scout)
+        slots = accident_slots(self.setting, self._scout)
         return replace(self, slots=slots, mirrored=True) if slots else self
 
     def _scout(self, tilts: tuple[Tilt, ...], count: int) -> Floats:

@@ -1,12 +1,13 @@
 """Laws to sample from: the true one, and tilted ones under which bad luck is common.
 
-A tilt multiplies the chance of each value x by exp(theta x), and the odds of each win by a factor. Values are
-scaled to run from 0 to 1 here.
+A tilt multiplies the chance of each value x by exp(theta x), and the odds of each win by a factor
+until some round. Values are scaled to run from 0 to 1 here.
 """
 
 from __future__ import annotations
 
 import functools
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +17,13 @@ from verify.auction import Law
 from verify.auction.pieces import Floats
 from verify.bounds.jit import inline
 
-THETA, ODDS, FINE_NORMALISER, COARSE_NORMALISER, TOP_CHANCE, MIDDLE_CHANCE = range(6)
+THETA, ODDS, UNTIL, FINE_NORMALISER, COARSE_NORMALISER, TOP_CHANCE, MIDDLE_CHANCE = range(7)
 
 
 class Tilt(NamedTuple):
     theta: float = 0.0
     odds: float = 1.0
+    until: float = math.inf
 
 
 class Sampler(NamedTuple):
@@ -53,13 +55,13 @@ def one_value(points: Floats, cumulative: Floats, guide: NDArray[np.int32], tilt
 def sampler_for(values: Law, tilts: tuple[Tilt, ...]) -> Sampler:
     points, masses = scaled(values)
     nodes, weights = _three_points(values)
-    thetas, odds = np.array(tilts, dtype=float).T
+    thetas, odds, until = np.array(tilts, dtype=float).T
     (fine, fine_normaliser), (coarse, coarse_normaliser) = (
         tilted(points, masses, thetas),
         tilted(nodes, weights, thetas),
     )
     middle = coarse[:, 1] / np.maximum(coarse[:, 0] + coarse[:, 1], 1e-300)
-    table = np.column_stack((thetas, odds, fine_normaliser, coarse_normaliser, coarse[:, 2], middle))
+    table = np.column_stack((thetas, odds, until, fine_normaliser, coarse_normaliser, coarse[:, 2], middle))
     cumulative = np.cumsum(fine, axis=1)
     cumulative[:, -1] = 2.0
     levels = np.linspace(0, 1, 2 * points.size if points.size > 3 else 0)
