@@ -10,6 +10,7 @@ import pytest
 
 if TYPE_CHECKING:
     from verify.language.claim import Claim
+    from verify.results import Result
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -30,6 +31,23 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> ClaimFile 
 
 
 class ClaimFile(pytest.File):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.results: dict[ClaimItem, Result] = {}
+
+    def result(self, item: ClaimItem) -> Result:
+        """The first test checks all the file's selected claims at once, unless xdist shares them out."""
+        from verify.checking import check_claims
+        from verify.language.files import time_limit
+
+        if item not in self.results:
+            selected = [] if hasattr(self.config, "workerinput") else self.session.items
+            others = [x for x in selected if isinstance(x, ClaimItem) and x.parent is self and x is not item]
+            batch = [item, *others]
+            timeout = time_limit(self.config.getini("verify_timeout"))
+            self.results.update(zip(batch, check_claims([x.claim for x in batch], timeout), strict=True))
+        return self.results[item]
+
     def collect(self) -> Iterator[ClaimItem]:
         from verify.errors import InputError, printable
         from verify.language import load_claims
@@ -50,10 +68,8 @@ class ClaimItem(pytest.Item):
         self.claim = claim
 
     def runtest(self) -> None:
-        from verify.checking import check_claims
-        from verify.language.files import time_limit
-
-        (result,) = check_claims([self.claim], time_limit(self.config.getini("verify_timeout")))
+        assert isinstance(self.parent, ClaimFile)
+        result = self.parent.result(self)
         if result.status:
             pytest.fail(str(result), pytrace=False)
 
