@@ -1,11 +1,10 @@
 """The kernel's terms, facts and goals from text, and their values according to the reference."""
 
 import ast
-import itertools
 import operator
 from contextlib import suppress
 from fractions import Fraction
-from functools import reduce
+from functools import cache, reduce
 
 from mpmath import mp
 
@@ -112,6 +111,8 @@ def _atom_value(atom, point, law):
 
 
 def _value(subject, point, law):
+    if subject.rational is not None:
+        return subject.rational
     values = {atom: _atom_value(atom, point, law) for atom in subject.atoms}
     top, bottom = (
         reduce(
@@ -119,12 +120,13 @@ def _value(subject, point, law):
             (reduce(multiply, (values[atom] ** n for atom, n in powers), c) for c, powers in monomials),
             Fraction(0),
         )
-        for monomials in (subject.monomials, _scaled_denominator(subject))
+        for monomials in (subject.monomials, _bottom_monomials(subject))
     )
     return divide(top, bottom)
 
 
-def _scaled_denominator(subject):
+@cache
+def _bottom_monomials(subject):
     return [
         (Fraction(int(c.p), int(c.q)), list(zip(subject.atoms, map(int, exponents), strict=True)))
         for exponents, c in subject.bottom.terms()
@@ -155,19 +157,31 @@ def _obeys(law, bounded, point):
     return all(is_true(bounded.bound, {**point, DENSITY: law.density(x)}) for x in places)
 
 
+def _points(subject, law, point, names):
+    """The grid's points that meet the facts. A fact is tried as soon as its variables have values."""
+    if not names:
+        yield point
+        return
+    for number in GRID:
+        extended = {**point, names[0]: number}
+        ready = [k for k in subject.facts if names[0] in k.term.variables <= extended.keys()]
+        with suppress(Undefined, Unclear):
+            if all(is_true(known, extended, law) for known in ready):
+                yield from _points(subject, law, extended, names[1:])
+
+
 def is_false(subject):
     """Whether a goal fails at a point of a small grid. A claim that is still unread is read first."""
     if isinstance(subject.target, Unread):
         return any(case != subject and is_false(case) for case in RULES["read"](subject))
-    names = sorted(subject.variables)
     has_market = any(atom.kind == "market" for part in subject.terms for atom in part.all_atoms)
-    for law, *values in itertools.product(DENSITIES if has_market else DENSITIES[:1], *[GRID] * len(names)):
-        point = dict(zip(names, values, strict=True))
-        with suppress(Undefined, Unclear):
-            if (
-                all(is_true(known, point, law) for known in subject.facts)
-                and not is_true(subject.target, point, law)
-                and all(_obeys(law, bounded, point) for bounded in subject.densities)
-            ):
-                return True
+    for law in DENSITIES if has_market else DENSITIES[:1]:
+        for point in _points(subject, law, {}, sorted(subject.variables, reverse=True)):
+            with suppress(Undefined, Unclear):
+                if (
+                    not is_true(subject.target, point, law)
+                    and all(is_true(known, point, law) for known in subject.facts)
+                    and all(_obeys(law, bounded, point) for bounded in subject.densities)
+                ):
+                    return True
     return False

@@ -1,4 +1,4 @@
-"""The language's meaning, written again with Python's own parser and mpmath. It shares nothing with the toolkit."""
+"""The language's meaning, written again with Python's parser and mpmath, and none of the toolkit."""
 
 import ast
 import math
@@ -264,8 +264,21 @@ def value(text, point=None, market=None, digits=DIGITS):
         return _value(parsed(text), point or {}, market)
 
 
+def _bounds_density(text, point, market):
+    """`f >= c` or `f >= c on [a, b]`, for a density that is monotone between its knots."""
+    bound, _, span = text[2:].partition(" on ")
+    start, end = (_value(side, point, market) for side in parsed(span or "[0, 1]").elts)
+    if not is_exact(start, end):
+        raise Unclear
+    knots = [knot for piece in value(market, point).pieces for knot in piece[:2]]
+    places = [knot + Fraction(side, 10**60) for knot in knots for side in (-1, 0, 1)] + [start, end]
+    return all(holds(f"f(_) {bound}", {**point, "_": x}, market) for x in places if start <= x <= end)
+
+
 def holds(text, point, market=None, digits=DIGITS):
     """Whether a chain of relations holds."""
+    if text.startswith("f "):
+        return _bounds_density(text, point, market)
     chain = parsed(text)
     with mp.workdps(digits):
         sides = [_value(side, point, market) for side in (chain.left, *chain.comparators)]
@@ -280,7 +293,7 @@ def outcome(statement, assumptions, point, market=None, digits=DIGITS):
         if not all(holds(assumption, point, market, digits) for assumption in assumptions):
             return failure
         failure = "undefined"
-        return "true" if all([holds(part, point, market, digits) for part in statement]) else "false"  # noqa: C419
+        return "false" if False in [holds(part, point, market, digits) for part in statement] else "true"
     except Undefined:
         return failure
     except Unclear:

@@ -54,7 +54,11 @@ MARKETS = [
     *("reserve(1/4, uniform(0, 1))", "mixture(1/3, uniform(0, 1/2), 2/3, beta(1, 2))", "uniform(0, y)"),
     *("two_point(1/4, y, 1/3)", "reserve(y, beta(2, 1))", "mixture(y, constant(1/2), 1 - y, uniform(0, 1))"),
 ]
-DENSITIES = [law for law in MARKETS if not re.search("constant|bernoulli|reserve|y", law)]
+DENSITIES = [
+    *("uniform(0, 1)", "uniform(1/4, 1/2)", "beta(2, 1)", "beta(1, 2)"),
+    *(f"mixture(1/2, uniform(0, 1), 1/2, uniform({span}))" for span in ("0, 1/10", "1/2, 1", "1/4, 1/2")),
+]
+BOUNDS = ["f >= 1/2", "f <= 2", "f > 0", "f >= 1/2 on [x, 1]", "f <= 1 on [0, x]", "f >= 1 on [1/4, x]"]
 
 
 class Generated(NamedTuple):
@@ -64,7 +68,7 @@ class Generated(NamedTuple):
 
     @property
     def variables(self):
-        return sorted(set(re.findall(r"\b[a-z]\b(?!\()", str(self))) - {"e"})
+        return sorted(set(re.findall(r"\b(?:[a-z]|beta)\b(?!\()", str(self))) - {"e", "f"})
 
 
 def formula(rng, names, depth):
@@ -119,7 +123,7 @@ def _nearly_tight(rng, names, domain):
 
 
 def _draft(rng):
-    kind = rng.choice(["known"] * 4 + ["tight"] * 4 + ["market", "free"])
+    kind = rng.choice(["known"] * 4 + ["tight"] * 3 + ["market", "market", "free"])
     names = ["x"] if rng.random() < 0.7 else ["x", "y"]
     if kind == "tight":
         domain = _domain(rng, names)
@@ -129,11 +133,12 @@ def _draft(rng):
         return Generated([f" {rng.choice(['<', '<=', '!='])} ".join(sides)], _domain(rng, names))
     market = rng.choice(MARKETS + [None] * 6) if kind == "market" else None
     claim = Generated([_from_template(rng, OF_MARKETS if kind == "market" else KNOWN)], [], market)
-    return claim._replace(assumptions=_domain(rng, claim.variables))
+    bounds = rng.sample(BOUNDS, rng.randrange(3)) if kind == "market" and not market else []
+    return claim._replace(assumptions=_domain(rng, claim.variables) + bounds)
 
 
 def generate(rng):
-    """A claim. Most that fail at a plain point are thrown away, which leaves the true and the subtly wrong."""
+    """A claim. Most that fail at a plain point are thrown away, to leave the true and the subtly wrong."""
     while True:
         claim = _draft(rng)
         law = claim.market or DENSITIES[0]
@@ -154,7 +159,7 @@ def points(rng, names, count):
         anywhere = Fraction(rng.randint(1, 999), 1000)
         return rng.choice([rng.choice(ENDS) + offset(), 1 / offset(), anywhere, anywhere, 8 * anywhere - 3])
 
-    for corner in itertools.product(sorted(set(ENDS)), repeat=len(names)):
+    for corner in itertools.product(sorted(set(ENDS))[1:-1], repeat=len(names)):
         yield dict(zip(names, corner, strict=True))
     for _ in range(count):
         point = {name: rng.choice(ENDS) if rng.random() < 0.1 else draw() for name in names}

@@ -250,13 +250,7 @@ def as_generated(certificate):
     return Generated(certificate["statement"], assumptions, certificate.get("market"))
 
 
-# The reference knows no integrals and no bounds on a density.
-AUDITED = [
-    name for name, stored in STORED.items() if not re.search(r"integral|\bf ", str(as_generated(stored)))
-]
-
-
-@pytest.mark.parametrize("name", AUDITED)
+@pytest.mark.parametrize("name", sorted(STORED.keys() - {"integral"}))
 def test_a_damaged_certificate_is_rejected_unless_it_is_still_true(name):
     rng, rejected = random.Random(name), 0
     for _ in range(12):

@@ -37,6 +37,7 @@ FALLACIES = {
     "split: pole": ("x^2 > 0", "split", one("1/x > 0")),
     "split: pole of a logarithm": ("x^2 > 0", "split", one("log(x) > 0")),
     "split: pole inside a function": ("x^2 > 0", "split", one("exp(1/x) > 1")),
+    "have: the goal itself": ("x > 0", "have", facts("x^2 >= 0"), (), True),
     "have: the new fact": ("x > 0", "have", facts("x > 0"), (), True),
     "have: pole": ("x^2 > 0", "have", facts("1/x^2 > 0"), (), True),
     "contrapose: not a fact": ("x > 0", "contrapose", one("x^2 < 0"), True),
@@ -46,9 +47,11 @@ FALLACIES = {
     "integer: a fractional cut": ("x integer => x != 1", "integer", term("x"), term("1/2")),
     "integer: k itself": ("x integer => x != 0", "integer", term("x"), 0),
     "integer: k + 1 itself": ("x integer => x != 1", "integer", term("x"), 0),
+    "name: the goal itself": ("x > 0", "name", "y", ONE),
     "name: taken": ("x > 0", "name", "x", ONE),
     "name: circular": ("x > 0", "name", "y", term("y + 1")),
     "name: pole": ("x^2 > 0", "name", "y", term("1/x")),
+    "eliminate: the goal itself": ("x == 0 => x > 0", "eliminate", "x", term("0")),
     "eliminate: the equation": ("x > 0", "eliminate", "x", ONE),
     "eliminate: pole": ("y*(x*y - 1) == 0 => x^2 > 0", "eliminate", "x", term("1/y")),
     "factor: the part": ("x >= 0", "factor", term("x")),
@@ -69,6 +72,7 @@ FALLACIES = {
     "apply: negative power": ("0 < x < 1 => x >= 1", "apply", term("x"), -1),
     "apply: strictness": ("x >= 0 => x > 0", "apply", term("x"), "exp"),
     "apply: pole": (ISOLATED, "apply", term("1/x"), "exp"),
+    "cite: the goal itself": ("x > 0", "cite", *lemma("y^2 >= 0", y="x")),
     "cite: the lemma": ("x > 0", "cite", *lemma("y > 0", y="x")),
     "cite: its premises": ("x > 0", "cite", *lemma("y > 1 => y > 0", y="x")),
     "cite: pole of the instance": ("x^2 > 0", "cite", *lemma("y^2 >= 0", y="1/x")),
@@ -120,6 +124,7 @@ FALLACIES = {
     "monotone: apart from the anchor": ("x >= 0 => x > 0", "monotone", "x", at("0"), 1, True),
     "monotone: a strict slope": ("x > 0; y >= 0 => x*y > 0", "monotone", "x", at("0"), 1, True),
     "monotone: an equation": ("x >= 0 => x == 0", "monotone", "x", at("0"), 1, False),
+    "limit: the side": ("x >= 0", "monotone", "x", near("0"), 1, False),
     "limit: finite": ("x > 0 => x >= 1", "monotone", "x", near("0"), 1, False),
     "limit: minus infinity": ("x > 0 => log(x) >= 0", "monotone", "x", near("0"), 1, False),
     "limit: from above": ("x > 0 => 1/x <= 1", "monotone", "x", near("0"), 1, False),
@@ -309,3 +314,14 @@ def test_an_unknown_density_is_not_taken_to_be_smooth(step):
 def test_the_value_of_the_density_is_no_variable(step):
     with pytest.raises(Invalid):
         RULES[step[0]](goal("x >= 0 => F(x) >= 0", density("f >= 1")), *step[1:])
+
+
+@pytest.mark.parametrize(("anchor", "side"), [(at("x/2"), 1), (at("0"), 0), (at("0"), 2)])
+def test_an_anchor_stays_put_on_one_side(anchor, side):
+    with pytest.raises(Invalid):
+        RULES["monotone"](goal("x >= 0 => x >= 0"), "x", anchor, side, False)
+
+
+def test_a_claim_is_read_before_anything_is_named():
+    with pytest.raises(Invalid):
+        RULES["name"](unread("x > 0"), "y", ONE)
