@@ -98,7 +98,7 @@ def run(tasks: Sequence[Task], workers: int = 1, progress: Progress | None = Non
         except (EOFError, BrokenPipeError, pickle.UnpicklingError) as error:
             raise InternalError("The worker process died.") from error
     except BaseException:
-        worker.stop(patience=0.2)
+        worker.stop(patience=0.5)
         raise
     _idle.append(worker)
     if progress:

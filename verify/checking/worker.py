@@ -38,6 +38,7 @@ class _Child:
 def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a stray print must not reach the replies, nor the caller's JSON
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     sys.set_int_max_str_digits(0)  # every task has a time limit instead
     try:
         while True:
@@ -49,7 +50,17 @@ def main() -> None:
     finally:
         if not isinstance(sys.exception(), EOFError | BrokenPipeError):
             traceback.print_exc()
-        os.killpg(0, signal.SIGKILL)  # the caller has gone; this process leads a group of its own
+        _end_group()
+
+
+def _end_group() -> None:
+    """The caller has gone. This process leads a group of its own, which holds every task."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.killpg(0, signal.SIGTERM)
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
+    os._exit(0)
 
 
 @functools.cache
@@ -75,9 +86,6 @@ def _run_all(tasks: list[Task], workers: int, replies: IO[bytes]) -> Iterator[tu
             soonest = min(child.deadline for child in running.values())
             ready = {key.fd for key, _ in selector.select(soonest - time.monotonic())}
             if 0 in ready:
-                for child in running.values():
-                    os.kill(child.pid, signal.SIGKILL)
-                    os.waitpid(child.pid, 0)
                 raise EOFError
             for pipe, child in list(running.items()):
                 if pipe in ready and (chunk := os.read(pipe, 1 << 20)):
