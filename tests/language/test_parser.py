@@ -154,6 +154,10 @@ def test_ambiguous_forms_are_refused_with_both_readings(text, readings):
         ("x > 0 ∧ y > 0", "`and`"),
         ("x <= y (3)", "equation's number"),
         ("Hence x > 0", "Leave out words"),
+        (r"\min_x x^2 == 0", "no subscript"),
+        ("min_x x^2 == 0", "Leave out words"),
+        ("x > 0 only if x > -1", "not part of the language"),
+        ("F(x) <= 1 for f <= 2 on (0, 1)", "closed interval"),
         ("x => 0", "Write >="),
         ("x ≲ y", "hides a constant"),
         ("kl(p, q) < inf", "Infinity"),
@@ -188,6 +192,11 @@ def test_errors_suggest_the_mend(text, mend):
 def test_an_assumption_is_never_read_as_less_or_more_than_it_says(assumption):
     with pytest.raises(InputError):
         parse_claim("y > 0", assumption)
+
+
+def test_a_range_after_a_comma_is_ambiguous_beside_an_assumption():
+    with pytest.raises(InputError, match="ambiguous"):
+        parse_claim("p^2 < p, p < 1/2", "0 < p < 1")
 
 
 def test_a_statement_has_one_set_of_conditions():

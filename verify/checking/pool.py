@@ -32,12 +32,13 @@ class _Worker:
         self.requests, self.replies = self.process.stdin, self.process.stdout
 
     def stop(self, patience: float = 0) -> None:
-        """Hang up, so that the worker ends its children itself; after `patience` seconds, kill them all."""
-        self.disconnect()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self.process.wait(patience)
+        """Ask the worker to end and reap its children; after `patience` seconds, kill them all."""
         with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGTERM)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(patience)
             os.killpg(self.process.pid, signal.SIGKILL)
+        self.disconnect()
         self.process.wait()
 
     def disconnect(self) -> None:

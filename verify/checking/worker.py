@@ -38,7 +38,7 @@ class _Child:
 def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a stray print must not reach the replies, nor the caller's JSON
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, _end_group)
     sys.set_int_max_str_digits(0)  # every task has a time limit instead
     try:
         while True:
@@ -53,7 +53,7 @@ def main() -> None:
         _end_group()
 
 
-def _end_group() -> None:
+def _end_group(*_: object) -> None:
     """The caller has gone. This process leads a group of its own, which holds every task."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os.killpg(0, signal.SIGTERM)
@@ -101,6 +101,7 @@ def _start(index: int, task: Task, replies: IO[bytes]) -> tuple[int, _Child]:
     pid = os.fork()
     if pid == 0:
         try:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
             os.close(replies.fileno())
             with os.fdopen(writing, "wb") as stream:
                 stream.write(_perform(task))

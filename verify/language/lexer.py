@@ -252,6 +252,8 @@ class _Lexer:
         name = vocabulary.ALIASES.get(name, name)
         if self.is_function(name):
             self.emit("FUNCTION", name)
+        elif stem in FUNCTIONS and not is_letter(stem) and self.text[self.start] == "\\":
+            raise self.error(f"{stem} takes no subscript. A claim holds for all values of its variables.")
         else:
             self.check_variable(name)
             self.emit("NAME", name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from verify.language.functions import FUNCTIONS, is_letter
@@ -10,7 +11,7 @@ from verify.language.grammar import Node, kind, parse, parts
 from verify.language.lexer import Context
 from verify.language.reader import Reader
 from verify.language.relations import RelationReader, Relations
-from verify.language.tree import Expr
+from verify.language.tree import Expr, Relation, variables
 from verify.language.vocabulary import ALIASES, REFUSED
 
 _CALL = re.compile(r"\s*([A-Za-z][A-Za-z0-9_]*)\s*(?:(\(\s*\))|\(.*\))?\s*", re.DOTALL)
@@ -44,9 +45,10 @@ def read_relations(text: str, context: Context) -> Relations:
     return RelationReader(text, context.functions).assumption(parts(parse(text, context)))
 
 
-def read_statement(text: str, context: Context) -> tuple[Relations, Relations]:
+def read_statement(text: str, context: Context, assumed: Sequence[Relation]) -> tuple[Relations, Relations]:
     """What a statement asserts, and any conditions that it carries (`... for 0 < x < 1`)."""
-    return RelationReader(text, context.functions).statement(parse(text, context))
+    names = variables(*(part for relation in assumed for part in relation.parts))
+    return RelationReader(text, context.functions).statement(parse(text, context), names)
 
 
 def parse_call(text: str) -> Invocation | None:

@@ -291,6 +291,8 @@ def _in_braces(group: Node) -> str | None:
 
 
 def _is_prose(name: str) -> bool:
+    if name.startswith(("min_", "max_", "inf_", "sup_", "lim_")):
+        return True
     return (
         len(name) > 2
         and name.isalpha()

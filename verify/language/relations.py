@@ -23,7 +23,7 @@ Relations = tuple[Relation, ...]
 
 
 class RelationReader(Reader):
-    def statement(self, tree: Node) -> tuple[Relations, Relations]:
+    def statement(self, tree: Node, assumed: frozenset[str]) -> tuple[Relations, Relations]:
         """What is asserted, and the conditions of `A for B`, `B implies A` or `for all B: A`."""
         nodes = parts(tree)
         words = {
@@ -42,20 +42,28 @@ class RelationReader(Reader):
         place = next(
             (place for place, node in enumerate(asserted) if _is_word(node, "for", "with")), len(asserted)
         )
-        body, ranges = self._without_ranges(asserted[:place])
+        body, ranges = self._without_ranges(asserted[:place], assumed)
         relations = self.clauses(body)
         if not relations:
             raise self.error(tree, "This asserts nothing. Write an inequality, such as x^2 >= 0.")
         return relations, self.conditions(conditions) + ranges + self.conditions(asserted[place:])
 
-    def _without_ranges(self, nodes: list[Node]) -> tuple[list[Node], Relations]:
-        """Split `exp(x) > 1, x > 0` at its comma: as in a paper, the ranges after it are conditions."""
+    def _without_ranges(self, nodes: list[Node], assumed: frozenset[str]) -> tuple[list[Node], Relations]:
+        """Split `exp(x) > 1, x > 0` at its comma: as in a paper, the ranges after it are conditions.
+
+        That is no longer plain if their variables are already `assumed` to lie somewhere.
+        """
         for place, node in enumerate(nodes[:-1]):
             if place and _is_word(node, ",", "gap") and kind(nodes[place - 1]) == "chain":
                 if kind(following := nodes[place + 1]) == "NUMBER":
                     raise self.error(following, "Write numbers with a decimal point and no commas.")
                 ranges = self.clauses(nodes[place:])
-                if all(map(_is_range, ranges)) and not all(map(_is_range, self.clauses(nodes[:place]))):
+                is_new = not assumed & variables(*(part for r in ranges for part in r.parts))
+                if (
+                    is_new
+                    and all(map(_is_range, ranges))
+                    and not all(map(_is_range, self.clauses(nodes[:place])))
+                ):
                     return nodes[:place], ranges
                 one, other = self.quote(nodes[0], nodes[place - 1]), self.quote(following, nodes[-1])
                 raise self.ambiguous(nodes[0], nodes[-1], f"`{one} and {other}`", f"`{one} for {other}`")
@@ -178,8 +186,8 @@ class RelationReader(Reader):
         return [Relation(self.expression(left), str(operator), self.expression(right))]
 
     def _support(self, node: Node) -> tuple[Expr, Expr]:
-        if kind(node) != "group" or len(parts(node)) != 5:
-            raise self.error(node, "An interval must follow `on`, as in f <= beta on [a, b].")
+        if kind(node) != "group" or parts(node)[::2] != ["[", ",", "]"]:
+            raise self.error(node, "A closed interval must follow `on`, as in f <= beta on [a, b].")
         return self.expression(parts(node)[1]), self.expression(parts(node)[3])
 
     def _member(self, element: Node, collection: Node) -> list[Relation]:

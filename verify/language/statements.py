@@ -34,8 +34,8 @@ def parse_claim(
         raise InputError(f"A formula must be text, not {type(wrong[0]).__name__}.")
     names = {word for text in texts if not is_latex(text) for word in re.findall(r"[A-Za-z]\w*", text)}
     definitions = Definitions(let, Context(policy is not None, names=names))
-    asserted, conditions = read_statement(statement, definitions.context)
     assumed = [relation for text in assume for relation in read_relations(text, definitions.context)]
+    asserted, conditions = read_statement(statement, definitions.context, assumed)
     claim = Claim(
         definitions.expand_relations(asserted),
         definitions.expand_relations([*assumed, *conditions]),

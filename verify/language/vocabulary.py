@@ -124,7 +124,9 @@ REFUSED = {
     **{name: f"The language has no function {name}." for name in _MISSING_FUNCTIONS},
     **dict.fromkeys(("lg", r"\lg"), "Unknown function lg. Did you mean log, log2 or log10?"),
     **dict.fromkeys(("or", "not", r"\lor"), "The language has no `or` and no `not`. Check each case alone."),
-    **dict.fromkeys(("is", "mod", "iff", "exists", "nan"), "This word is not part of the language."),
+    **dict.fromkeys(
+        ("is", "only", "unless", "mod", "iff", "exists", "nan"), "This word is not part of the language."
+    ),
     **dict.fromkeys(
         (
             "<<",
