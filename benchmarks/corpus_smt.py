@@ -12,6 +12,7 @@ import importlib
 import itertools
 import math
 from fractions import Fraction
+from typing import Any
 
 import z3
 
@@ -20,8 +21,6 @@ from verify.language.tree import Call, Expr, Num, Relation, Var, call
 
 # A rational power with a larger numerator or denominator is written with exp.
 MAX_DEGREE = 24
-# cvc5 stops after this share of the time limit, so that its candidate can still be read.
-SEARCH_SHARE = 0.8
 _OPERATORS = {"==": "=", "!=": "distinct"}
 # The relations that hold, by the sign of left - right.
 _HOLDING = {-1: ("<", "<=", "!="), 0: ("<=", ">=", "=="), 1: (">", ">=", "!=")}
@@ -103,15 +102,9 @@ class Problem:
     def pi(self) -> str:
         return "real.pi"
 
-    def exponential(self, x: str) -> str:
-        return f"(exp {x})"
-
     def exp(self, x: str) -> str:
-        """Its textbook bounds come with it as hints: cvc5 does not find exp(x) >= 1 + x by itself."""
-        y, self.transcendental = self.exponential(x), True
-        tangents = f"(and (> {y} 0.0) (> {y} (+ 1.0 {x})) (< (* {y} (- 1.0 {x})) 1.0))"
-        self.facts.append(f"(ite (= {x} 0.0) (= {y} 1.0) {tangents})")
-        return y
+        self.transcendental = True
+        return f"(exp {x})"
 
     def log(self, x: str) -> str:
         """Any number, where x is not positive."""
@@ -147,7 +140,7 @@ class Problem:
 
 
 class Relaxation(Problem):
-    """For a solver with polynomials only: each exp is an unknown, held by its bounds and by monotonicity."""
+    """Polynomials only: each exp is an unknown, held by its textbook bounds and monotonicity."""
 
     def __init__(self, claim: Claim) -> None:
         self.exponentials: dict[str, str] = {}
@@ -158,11 +151,14 @@ class Relaxation(Problem):
     def pi(self) -> str:
         return self.between("pi", "3.14159265358979", "3.14159265358980")
 
-    def exponential(self, x: str) -> str:
+    def exp(self, x: str) -> str:
+        self.transcendental = True
         if x == self.term(Num(Fraction(1))):
             y = self.between("e", "2.71828182845904", "2.71828182845905")
         else:
             y = self.unknown("exp", x)
+            tangents = f"(and (> {y} 0.0) (> {y} (+ 1.0 {x})) (< (* {y} (- 1.0 {x})) 1.0))"
+            self.facts.append(f"(ite (= {x} 0.0) (= {y} 1.0) {tangents})")
         return self.exponentials.setdefault(x, y)
 
     def between(self, name: str, low: str, high: str) -> str:
@@ -181,52 +177,69 @@ def warm_up() -> None:
 
 
 def cvc5_verdict(claim: Claim, limit: float) -> str:
-    """cvc5 can seldom confirm a model with exp, so its last candidate counts if it is a counterexample."""
-    import cvc5  # Z3 can be scored without it
-
+    """Half of the time goes to cvc5's own exp, which seldom confirms a model, the rest to the relaxation."""
     try:
-        problem = Problem(claim)
+        problem, relaxation = Problem(claim), Relaxation(claim)
     except Inexpressible:
         return "unknown"
-    solver = cvc5.Solver(cvc5.TermManager())
-    solver.setOption("produce-models", "true")
     if problem.transcendental:
-        solver.setOption("tlimit-per", str(math.ceil(1000 * limit * SEARCH_SHARE)))
+        answer, _ = _ask_cvc5(problem, "QF_NRAT", {"tlimit-per": str(math.ceil(500 * limit))})
+        if not answer.isUnknown():
+            return "proved" if answer.isUnsat() else "refuted"
     # Its complete procedure for polynomials runs only in the logic without exp.
-    solver.setLogic("QF_NRAT" if problem.transcendental else "QF_NRA")
+    answer, point = _ask_cvc5(relaxation, "QF_NRA", {})
+    if not answer.isSat():
+        return "proved" if answer.isUnsat() else "unknown"
+    return _judge_model(claim, relaxation, point)
+
+
+def _ask_cvc5(problem: Problem, logic: str, options: dict[str, str]) -> tuple[Any, dict[str, Fraction]]:
+    import cvc5  # Z3 can be scored without it
+
+    solver = cvc5.Solver(cvc5.TermManager())
+    for option, value in {"produce-models": "true", **options}.items():
+        solver.setOption(option, value)
+    solver.setLogic(logic)
     parser = cvc5.InputParser(solver)
-    parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, problem.text(), claim.name)
+    parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, problem.text(), "claim")
     symbols = parser.getSymbolManager()
     while not (command := parser.nextCommand()).isNull():
         command.invoke(solver, symbols)
     answer = solver.checkSat()
-    if not answer.isUnknown():
-        return "proved" if answer.isUnsat() else "refuted"
-    values = {str(x): solver.getValue(x) for x in symbols.getDeclaredTerms()}
-    if not all(values[x].isRealValue() for x in problem.names.values()):
-        return "unknown"
-    point = {name: values[x].getRealValue() for name, x in problem.names.items()}
-    return "refuted" if _is_counterexample(claim, point) else "unknown"
+    if not answer.isSat() or logic != "QF_NRA":
+        return answer, {}
+    model = {str(x): solver.getValue(x) for x in symbols.getDeclaredTerms()}
+    return answer, {name: _cvc5_rational(model[x]) for name, x in problem.names.items()}
+
+
+def _cvc5_rational(value: Any) -> Fraction:
+    return (
+        value.getRealAlgebraicNumberLowerBound() if value.isRealAlgebraicNumber() else value
+    ).getRealValue()
 
 
 def z3_verdict(claim: Claim, _limit: float) -> str:
-    """A model of a relaxation need not be a counterexample, so it counts only if the true functions agree."""
     try:
-        problem = Relaxation(claim)
+        relaxation = Relaxation(claim)
     except Inexpressible:
         return "unknown"
     solver = z3.SolverFor("QF_NRA")
-    solver.from_string(problem.text())
+    solver.from_string(relaxation.text())
     answer = solver.check()
     if answer != z3.sat:
         return "proved" if answer == z3.unsat else "unknown"
     model = solver.model()
-    point = {name: _rational(model.eval(z3.Real(x), True)) for name, x in problem.names.items()}
-    return "refuted" if not problem.transcendental or _is_counterexample(claim, point) else "unknown"
+    point = {name: _z3_rational(model.eval(z3.Real(x), True)) for name, x in relaxation.names.items()}
+    return _judge_model(claim, relaxation, point)
 
 
-def _rational(value: z3.ArithRef) -> Fraction:
+def _z3_rational(value: z3.ArithRef) -> Fraction:
     return (value.approx(30) if z3.is_algebraic_value(value) else value).as_fraction()
+
+
+def _judge_model(claim: Claim, relaxation: Relaxation, point: dict[str, Fraction]) -> str:
+    """A model of a relaxation need not be a counterexample, so it counts only if the true functions agree."""
+    return "refuted" if not relaxation.transcendental or _is_counterexample(claim, point) else "unknown"
 
 
 def _is_counterexample(claim: Claim, point: dict[str, Fraction]) -> bool:
