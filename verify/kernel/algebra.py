@@ -74,6 +74,8 @@ class Problem:
                 laws = [self.holds(value, ">="), *signed]
             case Atom("exp", _, (u,)):
                 laws = [self.holds(value, ">"), *self._same_sign(u, value - 1)]
+            case Atom("erf", _, (u,)):
+                laws = [self.holds(1 - value**2, ">"), *self._same_sign(u, value)]
             case Atom("log", _, (u,)):
                 laws = self._same_sign(u * u - 1, value)
             case Atom("market", "0", (u,)):

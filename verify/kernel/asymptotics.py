@@ -15,7 +15,7 @@ from typing import Generic, NamedTuple, TypeVar
 from flint import arb
 
 from verify.kernel.balls import ball, constant_bounds, evaluate, exact
-from verify.kernel.calculus import exp, log, power
+from verify.kernel.calculus import erf, exp, log, power
 from verify.kernel.goals import Fact, fact
 from verify.kernel.intervals import INFINITY, Interval
 from verify.kernel.terms import ONE, ZERO, Atom, Invalid, Term, require, total
@@ -101,8 +101,12 @@ class Limit(Scale[Term]):
             return Term.of(atom), STEADY
         if atom.kind == "var":
             return ONE, LINEAR
-        require(atom.kind in ("abs", "log"), "no limit is known")
+        require(atom.kind in ("abs", "log", "erf"), "no limit is known")
         c, order = self.leading(atom.args[0])
+        if atom.kind == "erf":
+            if order >= STEADY:
+                return erf(c) if order == STEADY else ZERO, STEADY
+            return self.raised(c, -1) * power(c, Fraction(1)), STEADY  # the sign of c
         if atom.kind == "abs":
             return power(c, Fraction(1, atom.root)), STEADY.plus(order, Fraction(1, atom.root))
         self.conditions.append(fact(c, "!="))
@@ -157,6 +161,8 @@ class Edge(Scale[Interval]):
                 if atom.name == self.t
                 else (Interval.of(*self.box[atom.name]), STEADY)
             )
+        if atom.kind == "erf":
+            return Interval.of(-1, 1), STEADY
         if atom.kind not in ("abs", "log"):
             raise Invalid("an unknown density has no enclosure")
         c, order = self.leading(atom.args[0])

@@ -79,6 +79,8 @@ def _atom_value(atom: Atom, point: Mapping[str, Ball], args: list[Ball]) -> Ball
             return (args[0] / atom.root).exp()
         case "abs":
             return (_absolute(args[0]).log() / atom.root).exp()
+        case "erf":
+            return args[0].erf()
         case "kl_root":
             return _kl_root(*args)
     raise Invalid("an unknown density has no enclosure")

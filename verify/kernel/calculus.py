@@ -86,6 +86,13 @@ def power(term: Term, exponent: Fraction) -> Term:
     return product(of_factor(factor, n * exponent) for factor, n in _factors(term))
 
 
+def erf(u: Term) -> Term:
+    """Not in the users' language: it is here as the primitive of exp(-x^2)."""
+    if u == ZERO:
+        return ZERO
+    return Term.of(Atom("erf", args=(u,))) if u.monomials[0][0] > 0 else -erf(-u)
+
+
 def market(order: int, u: Term) -> Term:
     """f(u), F(u), the integral of F from 0 to u, and so on, for an unknown density on [0, 1]."""
     require(order >= 0, "a density has no derivative")
@@ -104,6 +111,8 @@ def _with_arguments(atom: Atom, args: Sequence[Term]) -> Term:
             return exp(args[0] / atom.root)
         case "abs":
             return power(args[0], Fraction(1, atom.root))
+        case "erf":
+            return erf(args[0])
         case "market":
             return market(int(atom.name), args[0])
     return Term.of(atom._replace(args=tuple(args)))
@@ -171,6 +180,8 @@ def _atom_derivative(atom: Atom, x: str) -> Term:
             return Term.of(atom) * inner / atom.root
         case "abs":
             return Term.of(atom) * inner / (u * atom.root)
+        case "erf":
+            return 2 * exp(-u * u) * inner / power(Term.of(Atom("pi")), Fraction(1, 2))
     require(atom.kind == "market", "no derivative is known")
     # F of an affine function is absolutely continuous; F of just any function need not be.
     require(derivative(inner, x) == ZERO, "the argument of F must be affine")

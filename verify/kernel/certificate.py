@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from verify.kernel.algebra import Algebra
-from verify.kernel.calculus import exp, log, market, power
+from verify.kernel.calculus import erf, exp, log, market, power
 from verify.kernel.goals import Goal, Unread, fact
 from verify.kernel.markets import Undefined
 from verify.kernel.meaning import Question, bounds_density
@@ -115,6 +115,8 @@ def _term(data: Any) -> Term:
             return log(_term(u))
         case ["exp", u]:
             return exp(_term(u))
+        case ["erf", u]:
+            return erf(_term(u))
         case ["root", u, int(n)]:
             return power(_term(u), Fraction(1, n))
         case ["market", u, int(order)]:

@@ -105,7 +105,10 @@ class Reader:
             variable(DENSITY) if side == Call("f") else self.finite(side) for side in relation.parts[:2]
         )
         start, end = map(self.finite, relation.on) if relation.on else (ZERO, ONE)
-        return Density(self.compare(left, relation.op, right), start, end)
+        bound = self.compare(left, relation.op, right)
+        if self.claim.market and self.holds(fact(end - start, ">=")):
+            self.learn(*(bound.at({DENSITY: self.market()(0, point)}) for point in (start, end)))
+        return Density(bound, start, end)
 
     def relation(self, relation: Relation) -> Fact:
         require(relation.on is None, "only the density is bounded on an interval")

@@ -32,7 +32,7 @@ def require(condition: object, complaint: str) -> None:
 class Atom(NamedTuple):
     """What polynomials treat as a variable. By kind, with u its first argument:
 
-    var, pi; log: log|u|; exp: exp(u/root); abs: |u|^(1/root);
+    var, pi; erf: erf(u); log: log|u|; exp: exp(u/root); abs: |u|^(1/root);
     market: the density at u, integrated from 0 `name` times (0 is f, 1 is F);
     kl_root: -log(1 - kl_upper(u, d)), for constants 0 < u < 1 and d > 0.
     """

@@ -7,12 +7,12 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from verify.kernel.calculus import derivative, market, substitute
+from verify.kernel.calculus import derivative, erf, market, substitute
 from verify.kernel.goals import Fact, Goal, Unread, fact
 from verify.kernel.markets import Undefined
 from verify.kernel.meaning import Question, Reader, UnknownIntegral
 from verify.kernel.terms import ZERO, Atom, Invalid, Term, total, variable
-from verify.language import tree
+from verify.language import to_text, tree
 from verify.language.tree import Expr, Relation, Var
 from verify.prover.formulas import Writer
 from verify.prover.plans import Plan
@@ -47,6 +47,10 @@ def _integrated(plan: Plan, evident: Check) -> Iterator[Case]:
             children = plan.by("integral", *_pieces(plan.goal, unknown, evident))
         except Question as question:
             children = plan.by("split", question.claim)
+        except Invalid as reason:
+            raise Invalid(
+                f"the formula {to_text(unknown.integral)} is improper or beyond the kernel ({reason})"
+            ) from None
         for index, child in enumerate(children):
             if isinstance(child.goal.target, Fact):
                 yield Case(child, plan.goal, -1)
@@ -158,7 +162,16 @@ def _by_sympy(piece: Goal, term: Term, x: str) -> Term:
     symbols = {name: sympy.Symbol(name, positive=True) for name in term.variables}
     integrand = to_sympy(Writer(sample(piece).sign).term(term), symbols)
     try:
-        guess = from_sympy(sympy.integrate(integrand, symbols[x], conds="none"))
+        found = sympy.integrate(integrand, symbols[x], conds="none")
+        errors = {
+            part: sympy.Symbol(piece.fresh(f"erf{i}"))
+            for i, part in enumerate(sympy.ordered(found.atoms(sympy.erf)))
+        }
+        guess = _Credulous(piece).finite(from_sympy(found.subs(errors)))
+        values = {
+            name.name: erf(_Credulous(piece).finite(from_sympy(part.args[0])))
+            for part, name in errors.items()
+        }
     except (ValueError, NotImplementedError, sympy.PolynomialError):
-        raise Invalid("no elementary primitive was found for an integral") from None
-    return _Credulous(piece).finite(guess)
+        raise Invalid("no primitive was found for an integral") from None
+    return substitute(guess, values)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import signal
+import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -62,6 +64,7 @@ class Decision:
         if not proving:
             any(self._hunting)
             return
+        self.search.families.append(Library(self.claim, self.open, self.search.evident).moves)
         with suppress(_Found):
             satisfiable = self._hunt(replace(self.claim, statement=NEVER), None, "proved")
             if not next(satisfiable, False):
@@ -72,7 +75,6 @@ class Decision:
             example, self.certificate = self.certificate, None
             if example is None:
                 raise Invalid("no point that meets the assumptions was found")
-            self.search.families.append(Library(self.claim, self.open, self.search.evident).moves)
             if self._prove(self.open):
                 self.certificate = {
                     **example,
@@ -205,13 +207,33 @@ def _evaluated(law: Expr) -> Expr:
     return law if value is None else number(value)
 
 
+@contextmanager
+def _alarm(seconds: float) -> Iterator[None]:
+    """Interrupt a long computation between two looks at the clock. Only the main thread can have signals."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def interrupt(*_: object) -> None:
+        raise TimeoutError
+
+    previous = signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, max(seconds, 1e-3) + 0.05, 0.2)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+
+
 def decide(claim: Claim, timeout: float = 10.0, proving: bool = True) -> Result:
     """Proved, refuted, ill-posed or unknown. Without `proving`, only a counterexample is looked for."""
     # Some of the time is kept for the kernel's replay.
     decision = Decision(claim, timeout - min(0.5, timeout / 10))
     obstacle = "no method applies"
     try:
-        decision.run(proving)
+        with _alarm(decision.timeout):
+            decision.run(proving)
     except TimeoutError:
         obstacle = f"nothing was settled in {timeout:g} s"
     except Invalid as reason:

@@ -59,7 +59,7 @@ def direct(goal: Goal) -> Iterator[Plan]:
 def divisors(term: Term, x: str) -> list[Term]:
     """What to divide by, so that one derivative removes a logarithm, an exponential or the part with neither."""
     found = [ONE]
-    for atom in varying(term.atoms, "log", "exp", "abs"):
+    for atom in varying(term.atoms, "log", "exp", "erf", "abs"):
         if x in names_in(atom) or atom.kind == "log":
             found.append(part_with(coefficient(term, atom), x))
     parts = exponential_parts(term)

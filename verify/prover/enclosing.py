@@ -23,7 +23,7 @@ from verify.prover.sampling import sample
 from verify.prover.shapes import difficulty, exponential_parts, has_market, varying
 from verify.prover.tidying import Check, change_variable
 
-BOXES = {1: 400, 2: 1500, 3: 3000}
+WORK = 15_000  # boxes times monomials: about a second
 TINY = {"t": (Fraction(0), Fraction(1, 2**150))}
 
 
@@ -37,9 +37,10 @@ def moves(goal: Goal, _: Check) -> Iterator[Move]:
         yield difficulty(term) + 4, partial(_on_boxes, goal)
 
 
-def _enclosed(plan: Plan, boxes: int | None = None) -> bool:
+def _enclosed(plan: Plan, boxes: int = 2000) -> bool:
     with suppress(Invalid):
-        plan.by("enclose", boxes or BOXES[len(plan.goal.claim.term.variables) or 1])
+        terms = [*plan.goal.terms, *(u for atom in plan.goal.claim.term.all_atoms for u in atom.args)]
+        plan.by("enclose", min(boxes, max(40, WORK // sum(len(term.top) for term in terms))))
         return True
     return False
 

@@ -9,7 +9,7 @@ from math import prod
 
 from verify.kernel.goals import Fact
 from verify.kernel.terms import ONE, ZERO, Atom, Term, total
-from verify.language.tree import Call, Expr, Num, Relation, Var, call, num
+from verify.language.tree import Call, Expr, Num, Relation, Var, call, fresh_name, num
 from verify.prover.shapes import log_groups
 
 Sign = Callable[[Term], int | None]
@@ -143,6 +143,16 @@ class Writer:
                 base = call("log", self._size(atom.args[0]))
             case "market":
                 base = self._market(int(atom.name), self.term(atom.args[0]))
+            case "erf":
+                s = Var(fresh_name("s", atom.args[0].variables))
+                area = call(
+                    "integral",
+                    call("exp", call("neg", _raised(s, Fraction(2)))),
+                    s,
+                    num(0),
+                    self.term(atom.args[0]),
+                )
+                base = call("/", call("*", num(2), area), call("sqrt", call("pi")))
             case "kl_root":
                 base = call(
                     "neg", call("log", call("-", num(1), call("kl_upper", *map(self.term, atom.args))))

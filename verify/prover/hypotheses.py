@@ -86,6 +86,8 @@ def _solved(goal: Goal, known: Fact) -> Iterator[Plan]:
         for root in roots(known.term, x):
             with suppress(Invalid):
                 root = points.settled(root)
+                if any(not is_algebraic(atom.args[0]) for atom in varying(root.atoms, "abs")):
+                    continue
                 if points.vanishing(known.term, x, [root]) and (sign := points.sign(variable(x) - root)):
                     new.append(fact(sign * (variable(x) - root), known.op))
         for bound in list(new):
@@ -128,4 +130,23 @@ def subtracted(goal: Goal, known: Fact, is_spent: bool = False) -> Iterator[Plan
                     plan.children[0].by("factor", known.term)
                 if is_spent:
                     plan.children[1].having(without=(known,))
+                yield plan
+
+
+def combined(goal: Goal, known: Fact) -> Iterator[Plan]:
+    """Add to another fact the multiple of this one that leaves no logarithm, and keep only the sum."""
+    points = sample(goal)
+    for other in goal.facts:
+        shared = varying(set(other.term.atoms) & set(known.term.atoms), "log", "exp")
+        if shared and other != known and {known.op, other.op} <= {">", ">=", "=="}:
+            weights = [coefficient(k.term, shared[0]) / k.term.denominator for k in (other, known)]
+            multiple = -weights[0] / weights[1]
+            side = points.sign(multiple) if other.op == "==" else 1
+            if (
+                side
+                and points.sign(multiple) == side
+                and is_algebraic(sum_ := side * (other.term + multiple * known.term))
+            ):
+                plan = Plan(goal)
+                plan.having(fact(sum_, ">" if other.op == ">" else ">="), without=(known, other))
                 yield plan

@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property, partial
-from itertools import permutations, product
+from itertools import chain, permutations, product
 from typing import NamedTuple
 
-from verify.kernel.goals import DENSITY, Fact, Goal, Unread
+from verify.kernel.goals import DENSITY, Goal, Unread
 from verify.kernel.markets import Undefined
 from verify.kernel.meaning import Question, Reader, UnknownIntegral
 from verify.kernel.terms import ONE, ZERO, Invalid, Term
 from verify.language import parse_claim
 from verify.language.claim import Claim
-from verify.language.tree import Call, Expr, Var, walk
+from verify.language.tree import Call, Expr, Var, call, walk
 from verify.prover.cases import Case, cases
-from verify.prover.hypotheses import subtracted
+from verify.prover.hypotheses import combined, subtracted
 from verify.prover.plans import Move, Plan
 from verify.prover.sampling import is_plausible
-from verify.prover.shapes import difficulty, has_market, roots
+from verify.prover.shapes import difficulty, has_market, is_algebraic, roots, varying
 from verify.prover.tidying import Check
 
 ON_THE_OPEN_SQUARE = (
@@ -76,6 +76,18 @@ def _calls(claim: Claim) -> list[Call]:
     return list(dict.fromkeys(node for side in sides for node in walk(side) if isinstance(node, Call)))
 
 
+def _divergences(claim: Claim) -> Iterator[tuple[Expr, Expr]]:
+    """The arguments of each kl that the claim holds, or that defines or bounds one of its functions."""
+    for node in _calls(claim):
+        match node.name, node.args:
+            case "kl", (p, q):
+                yield p, q
+            case "kl_upper" | "kl_lower", (p, _):
+                yield p, node
+            case "binomial_cdf", (k, n, p):
+                yield call("/", k, n), p
+
+
 def _assignments(lemma: Claim, claim: Claim) -> list[dict[str, Expr]]:
     """Ways to read the lemma's variables: so that one of its formulas occurs in the claim, or as they are."""
     sides = [side for relation in lemma.statement for side in relation.parts]
@@ -105,17 +117,13 @@ class Library:
 
     @cached_property
     def instances(self) -> list[Instance]:
-        lemmas = list(self.claim.using)
-        if any(node.name == "kl" for node in _calls(self.claim)):
-            lemmas += [parse_claim(text, ["0 < p < 1", "0 < q < 1"]) for text in ON_THE_OPEN_SQUARE]
-        found: list[Instance] = []
-        for lemma in lemmas:
-            is_asked_for = lemma in self.claim.using
-            assignments = [
-                a
-                for a in _assignments(lemma, self.claim)
-                if is_asked_for or Call("kl", (a["p"], a["q"])) in _calls(self.claim)
+        lemmas = [(lemma, _assignments(lemma, self.claim), True) for lemma in self.claim.using]
+        if pairs := [{"p": p, "q": q} for p, q in _divergences(self.claim)]:
+            lemmas += [
+                (parse_claim(text, ["0 < p < 1", "0 < q < 1"]), pairs, False) for text in ON_THE_OPEN_SQUARE
             ]
+        found: list[Instance] = []
+        for lemma, assignments, is_asked_for in lemmas:
             with suppress(Invalid):
                 root = Plan(Goal((), Unread(lemma.statement, lemma.assumptions, lemma.market)))
                 goals = (
@@ -150,36 +158,37 @@ class Library:
         if self.evident(rest.goal):
             yield plan
 
-    def moves(self, goal: Goal, evident: Check) -> Iterator[Move]:
+    def moves(self, goal: Goal, _: Check) -> Iterator[Move]:
         now = difficulty(goal.claim.term)
         if goal.densities or has_market(goal.claim.term):
             yield (now - 1 if goal.claim.term.variables else -5), partial(self._about_densities, goal)
         if self.claim.using:
             yield -25, partial(self._cited, goal, True)
-        yield (
-            (-5 if any(difficulty(k.term) > 2 for k in goal.facts) else now - 0.5),
-            partial(self._cited, goal, False),
-        )
+        if is_algebraic(goal.claim.term):
+            yield -60, partial(self._cited, goal, False)
+        else:
+            yield now - 0.5, partial(self._cited, goal, False)
 
     def _cited(self, goal: Goal, asked_for: bool) -> Iterator[Plan]:
+        """Cite one lemma and use it up on the target or on a fact; or cite all that were asked for, for algebra."""
+        atoms = {atom for term in goal.terms for atom in varying(term.atoms, "log", "exp", "market")}
+        usable = [i for i in self.instances if i.is_asked_for == asked_for and (asked_for or atoms)]
         usable = [
             i
-            for i in self.instances
-            if i.is_asked_for == asked_for and all(v.variables <= goal.variables for _, v in i.values)
+            for i in usable
+            if all(v.variables <= goal.variables for _, v in i.values) and i.cite(Plan(goal))
         ]
-        usable = [instance for instance in usable if instance.cite(Plan(goal))]
-        for chosen in [
-            *([instance] for instance in usable),
-            *([usable] if len(usable) > 1 and asked_for else []),
-        ]:
+        if asked_for and usable:
             plan = rest = Plan(goal)
-            for instance in chosen:
+            for instance in usable:
                 rest = instance.cite(rest) or rest
             if self.evident(rest.goal):
                 yield plan
-                continue
-            new: list[Fact] = [known for known in rest.goal.facts if known not in goal.facts]
-            for inner in subtracted(rest.goal, new[0], is_spent=True) if len(chosen) == len(new) == 1 else ():
-                plan = Plan(goal)
-                (chosen[0].cite(plan) or plan).adopt(inner)
-                yield plan
+        for instance in usable:
+            cited = instance.cite(Plan(goal))
+            assert cited
+            for new in (known for known in cited.goal.facts if known not in goal.facts):
+                for inner in chain(subtracted(cited.goal, new, is_spent=True), combined(cited.goal, new)):
+                    plan = Plan(goal)
+                    (instance.cite(plan) or plan).adopt(inner)
+                    yield plan

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import permutations
-from math import factorial
+from math import erf, factorial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +16,12 @@ from verify.kernel.balls import constant_bounds, constant_sign
 from verify.kernel.calculus import memoised, substitute, without_abs
 from verify.kernel.goals import DENSITY, SIGNS, Density, Fact, Goal, fact
 from verify.kernel.terms import ONE, ZERO, Atom, Invalid, Term, variable
-from verify.prover.shapes import has_market, linear_root, roots
+from verify.prover.shapes import has_market, is_algebraic, linear_root, roots
 
 Array = NDArray[Any]
 REAL = np.longdouble
 EPSILON = 8 * np.finfo(REAL).eps
+SMALLEST = np.finfo(REAL).tiny ** 0.25  # below this, products may have underflowed
 WANTED = 120
 TILT = " tilt"  # the column that stands for an unknown density
 
@@ -84,8 +85,8 @@ class Points:
                 monomials *= value ** column[:, None]
             else:
                 monomials *= np.cumprod([np.ones_like(value)] + [value] * degree, 0)[column]
-            relative = relative + degree * (EPSILON + np.where(error == 0, 0, error / abs(value)))
-        return monomials.sum(0), abs(monomials).sum(0) * relative
+            relative = relative + degree * (EPSILON + np.where(error <= SMALLEST, 0, error / abs(value)))
+        return monomials.sum(0), abs(monomials).sum(0) * relative + SMALLEST
 
     def _atom(self, atom: Atom) -> tuple[Array, Array]:
         if atom.kind == "var":
@@ -97,11 +98,14 @@ class Points:
         if atom.kind == "market":
             tilt = self.columns.get(TILT, np.full(self.size, np.nan))
             return _tilted(int(atom.name), u, tilt), 100 * (error + EPSILON * abs(u) ** int(atom.name))
+        if atom.kind == "erf":
+            value = np.vectorize(erf, otypes=[REAL])(u)
+            return value, 2 * error + 1e-15 * abs(value)
         relative = np.where(error < abs(u) / 4, error / abs(u), np.nan)
         if atom.kind == "log":
             return np.log(abs(u)), relative
         value = np.exp((u if atom.kind == "exp" else np.log(abs(u))) / atom.root)
-        lost = value < np.finfo(REAL).tiny ** 0.25
+        lost = value < SMALLEST
         return value, np.where(
             lost, np.nan, value * (error + abs(u) * EPSILON if atom.kind == "exp" else 64 * relative)
         )
@@ -237,7 +241,7 @@ def _draw(facts: Sequence[Fact], order: Sequence[str], size: int, random: np.ran
                 keep &= (abs(value) <= 1000 * error) & (0 in SIGNS[known.op])
             else:
                 keep &= np.isin(points.signs(known.term), list(SIGNS[known.op] - {0})) | (
-                    (value == 0) & (known.op == ">=")
+                    (value == 0) & (known.op == ">=" and is_algebraic(known.term))
                 )
     return points.where(keep)
 
@@ -280,8 +284,8 @@ def _with_densities(
         if has_market(known.term) and known.op in SIGNS:
             keep &= np.isin(points.signs(known.term), list(SIGNS[known.op]))
     for bound, *ends in densities:
-        for end in ends:
-            place = points.values(end)
+        start, end = map(points.values, ends)
+        for place in (start, end, np.clip(0, start, end), np.clip(1, start, end)):
             height = np.where((place < 0) | (place > 1), 0, 1 + tilts * (2 * place - 1))
             signs = Points({**points.columns, DENSITY: height}, points.size).signs(bound.term)
             keep &= np.isin(signs, list(SIGNS[bound.op]))
@@ -297,6 +301,8 @@ def is_plausible(goal: Goal) -> bool:
         points = sample(goal)
         sign = points.sign(term)
     except Invalid:
+        return True
+    if goal.densities and TILT not in points.columns:
         return True
     if term == ZERO:
         return points.size == 0

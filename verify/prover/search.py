@@ -41,7 +41,8 @@ def _weight(goal: Goal) -> float:
     """How much a goal has grown or shrunk shows whether a move was worth it."""
     logs = [atom.args[0] for atom in goal.claim.term.atoms if atom.kind == "log"]
     sizes = sum(int(u.top.total_degree()) - 1 for u in logs if u.variables)
-    return difficulty(goal.claim.term) + sizes / 2 + 2 * len(goal.variables)
+    burden = sum(difficulty(known.term) for known in goal.facts if not is_algebraic(known.term))
+    return difficulty(goal.claim.term) + burden / 2 + sizes / 2 + 2 * len(goal.variables)
 
 
 def _has_constants(goal: Goal) -> bool:
@@ -195,7 +196,8 @@ class Search:
                         )
                         cost = max(cost, price)
                         yield Option(cost, plan)
-                        rank += 1 if score > SURE else 3
+                        if leaves.isdisjoint(self._path):  # a way back is no alternative
+                            rank += 1 if score > SURE else 3
 
     def _guarded(self, plan: Plan) -> Plan:
         """The plan, but where a side condition fails just on a boundary, a split that sets that boundary aside."""

@@ -24,7 +24,7 @@ def varying(atoms: Iterable[Atom], *kinds: str) -> list[Atom]:
 
 @memoised
 def is_algebraic(term: Term) -> bool:
-    return not varying(term.all_atoms, "log", "exp", "market")
+    return not varying(term.all_atoms, "log", "exp", "erf", "market")
 
 
 @memoised
@@ -62,14 +62,15 @@ def _polynomial_difficulty(polynomial: Term) -> float:
             score += sum(1.7 + 0.5 * min(4, int(group.coefficient.top.total_degree())) for group in groups)
     else:
         score += sum(1.5 + max(polynomial.coefficients(atom)) for atom in logs)
-    for atom in varying(polynomial.atoms, "log", "exp", "abs", "market"):
+    for atom in varying(polynomial.atoms, "log", "exp", "abs", "erf", "market"):
         u, powers = atom.args[0], polynomial.coefficients(atom)
         inner = len(varying(u.all_atoms, "log", "exp", "abs"))
         if atom.kind == "abs":
             score += 1 if is_algebraic(u) else 4 + difficulty(u)
         elif atom.kind == "market":
             score += 2 * int(atom.name)
-        elif atom.kind == "exp":
+        elif atom.kind in ("exp", "erf"):
+            score += 3 * (atom.kind == "erf")
             degree = max(int(c.top.total_degree()) for n, c in powers.items() if n)
             score += len(powers) + 0.5 * min(degree, 4) + 0.5 * inner
         else:

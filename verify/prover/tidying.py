@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from math import ceil, floor
 
-from verify.kernel.calculus import log, substitute
+from verify.kernel.calculus import exp, log, substitute
 from verify.kernel.enclosure import numeric_bounds
 from verify.kernel.goals import FALSE, SIGNS, Fact, Goal, fact
-from verify.kernel.terms import ZERO, Invalid, Term, product, variable
+from verify.kernel.terms import ONE, ZERO, Invalid, Term, product, variable
 from verify.prover.plans import Plan, single
 from verify.prover.sampling import equalities, is_plausible, sample, touches_zero
 from verify.prover.shapes import (
@@ -19,6 +19,7 @@ from verify.prover.shapes import (
     is_algebraic,
     is_bound,
     linear_root,
+    log_groups,
     roots,
     varying,
 )
@@ -26,19 +27,31 @@ from verify.prover.shapes import (
 Check = Callable[[Goal], bool]  # whether algebra shows a goal at once
 
 
-def tidy(goal: Goal, evident: Check) -> Plan | None:
+def tidy(goal: Goal, evident: Check, patience: int = 20) -> Plan | None:
+    """All the tidying up to the next split, in one plan."""
     for step in (
         _inequalities,
         _equality,
         _simpler_fact,
         _logged_fact,
-        _absolute_value,
-        _idle_variable,
+        _exponentiated_fact,
         _whole_bound,
         _redundant_fact,
+        _absolute_value,
+        _idle_variable,
+        _hidden_equality,
     ):
         with suppress(Invalid):
             if plan := step(goal, evident):
+                rest = plan.children[0]
+                is_done = rest.goal.signs.truth(rest.goal.claim) or step is _inequalities
+                if (
+                    plan.rule in ("have", "eliminate")
+                    and patience
+                    and not is_done
+                    and (more := tidy(rest.goal, evident, patience - 1))
+                ):
+                    rest.adopt(more)
                 return plan
     return None
 
@@ -118,8 +131,59 @@ def _shadows(goal: Goal, about: tuple[Fact, ...], x: str, evident: Check) -> Ite
             if term.variables and is_plausible(weak) and all(map(evident, goal.defined(term))):
                 if evident(strict):
                     yield strict.claim
-                elif evident(weak) or not is_algebraic(term):
+                elif evident(weak) or (
+                    not is_algebraic(term)
+                    and (solved := linear_root(known.term, x))
+                    and is_algebraic(solved[1])
+                ):
                     yield weak.claim
+
+
+def _restated(goal: Goal, known: Fact, new: Fact, left: Term, function: str) -> Plan:
+    """Replace a fact by a new one, which follows since `function` is increasing; `left` is a side of the old one."""
+    plan = Plan(goal)
+    plan.having(new, without=(known,))
+    if new not in goal.facts:
+        denial = plan.children[1].by("contrapose", known, True)[0]
+        denial.by("apply", (known.term - left) * denial.goal.claim.term / known.term, function)
+    return plan
+
+
+def _exponentiated_fact(goal: Goal, evident: Check) -> Plan | None:
+    """Replace log(u) >= constant by a polynomial fact."""
+    for known in goal.facts:
+        logs = varying(known.term.atoms, "log")
+        grouped = (
+            log_groups(known.term, logs)
+            if logs and known.op in (">", ">=") and known.term.bottom.is_one()
+            else None
+        )
+        if grouped and len(grouped[0]) == 1 and grouped[1].is_constant:
+            [(scale, u)], rest = grouped
+            side = next((s for s in (1, -1) if evident(goal.asking(fact(s * u, ">")))), 0)
+            if (
+                side
+                and scale.rational in (1, -1)
+                and fact(known.term, "==").term not in radicands(goal.claim.term)
+            ):
+                with suppress(Invalid):
+                    return _restated(
+                        goal,
+                        known,
+                        fact(scale * (side * u - exp(-rest / scale)), known.op),
+                        scale * log(u) if scale == ONE else rest,
+                        "exp",
+                    )
+    return None
+
+
+def _hidden_equality(goal: Goal, evident: Check) -> Plan | None:
+    """Where the facts leave no room, one of the inequalities may be an equality."""
+    if not sample(goal).size and not equalities(goal.facts):
+        for known in goal.facts:
+            if known.op == ">=" and evident(goal.asking(fact(known.term, "=="))):
+                return single(goal, "have", (fact(known.term, "=="),), (known,), True)
+    return None
 
 
 def _logged_fact(goal: Goal, evident: Check) -> Plan | None:
@@ -143,12 +207,7 @@ def _logged_fact(goal: Goal, evident: Check) -> Plan | None:
         others = Goal.of(set(goal.facts) - {known}, FALSE, goal.densities)
         for left, right in (parts, parts[::-1]):
             if all(evident(others.asking(fact(side, ">"))) for side in (left, -right)):
-                plan, new = Plan(goal), fact(log(left) - log(right), known.op)
-                plan.having(new, without=(known,))
-                if new not in goal.facts:
-                    denial = plan.children[1].by("contrapose", known, True)[0]
-                    denial.by("apply", right * denial.goal.claim.term / term, "log")
-                return plan
+                return _restated(goal, known, fact(log(left) - log(right), known.op), left, "log")
     return None
 
 

@@ -14,8 +14,8 @@ from flint import ctx
 
 from verify.kernel.algebra import Algebra, Problem
 from verify.kernel.balls import evaluate
-from verify.kernel.calculus import substitute, without_abs
-from verify.kernel.goals import SIGNS, Goal, Signs
+from verify.kernel.calculus import derivative, substitute, without_abs
+from verify.kernel.goals import SIGNS, Goal, Signs, fact
 from verify.kernel.markets import Undefined
 from verify.kernel.meaning import Reader
 from verify.kernel.terms import ONE, ZERO, Invalid, Term
@@ -23,8 +23,9 @@ from verify.language.tree import Call, Expr
 from verify.prover.cases import Case
 from verify.prover.descent import Point, descents
 from verify.prover.formulas import Writer, number
+from verify.prover.plans import Plan
 from verify.prover.sampling import REAL, Points, chart, orders, sample
-from verify.prover.shapes import is_algebraic
+from verify.prover.shapes import has_market, is_algebraic
 
 SIMPLE = [
     Fraction(text)
@@ -209,6 +210,15 @@ class Hunt:
         if self.is_abstract:
             for point in self._sampled(240):
                 yield self.near({x: rounded(value, 2) for x, value in point.items()}, 2)
+        if goal.claim.op in (">", "!="):
+            # A strict inequality may fail only where the two sides touch, at a point that is not rational.
+            term = goal.claim.term
+            for zero in (
+                term,
+                *(derivative(term, x) for x in sorted(term.variables) if not has_market(term)),
+            ):
+                touching = self.case._replace(plan=Plan(goal.given(fact(zero, "=="))))
+                yield bool(zero.variables) and Hunt(touching, self.names, self.confirm).at_a_glance(algebra)
         if goal.claim.term.is_constant:
             # The facts seem to hold nowhere; one of them may do so after all.
             hard = [known for known in goal.facts if known.op in (">", ">=") and not is_algebraic(known.term)]
