@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from verify.engines.conjectures.bench import Bench, time_grid
 from verify.engines.conjectures.estimates import ALARM, CLEAR, Estimate
 from verify.engines.conjectures.fits import Curve, Finding, Fitter
-from verify.engines.conjectures.formulas import Point
+from verify.engines.conjectures.formulas import Point, terms, total
 from verify.engines.conjectures.growth import Growth
 from verify.engines.conjectures.orders import (
     CONSTANT,
@@ -19,11 +20,10 @@ from verify.engines.conjectures.orders import (
     split_remainders,
 )
 from verify.engines.conjectures.question import Inequality
-from verify.engines.conjectures.runs import COST_RATIO, LEVELS, Effort
-from verify.engines.conjectures.space import Coordinates, climb, coordinate_near, lattice
+from verify.engines.conjectures.runs import LEVELS, Effort
+from verify.engines.conjectures.space import Coordinates, climb, coordinate_near, lattice, scattered
 from verify.engines.conjectures.wording import Z95, Outcome, extent, figure, measured, place, slice_of
 from verify.language import to_text
-from verify.language.tree import call, num
 from verify.results import Slice, Verdict
 
 FIRST_LOOK = Effort(1, for_growth=True)
@@ -42,12 +42,15 @@ class AsymptoticTrial:
         self.findings: dict[Coordinates, Finding] = {}
 
     def starts(self) -> dict[Coordinates, Point]:
-        """Closed ends, the middle, and points near the ends, though not so near that nothing settles by 1e12."""
+        """Closed ends, the middle, and points near the ends, though not so near that nothing settles."""
         space, levels = self.bench.space, []
         for hull in (space.hull[name] for name in self.names):
             ends = [*_toward(0, hull.low, hull.low_open), *_toward(1, hull.high, hull.high_open)]
             levels.append([0.5, *ends, *[0.3, 0.7] * (len(self.names) == 1)])
-        tried = [*lattice(levels, 30), *space.landmarks(self.names, self.bench.question.landmarks)]
+        tried = [*lattice(levels, 30), *space.landmarks(self.names)]
+        tried += [
+            tuple(0.17 + 0.66 * u for u in each) for each in islice(scattered(len(levels)), 6 * len(levels))
+        ]
         if sum(space.point(self.names, each, {}) is not None for each in tried) < min(len(tried), 4):
             tried += lattice([np.linspace(0.15, 0.85, 15).tolist()] * len(levels), 300)
         points = {each: point for each in tried if (point := space.point(self.names, each, {})) is not None}
@@ -56,13 +59,14 @@ class AsymptoticTrial:
 
     def _find(self, coordinates: Coordinates) -> Finding | None:
         point = self.bench.space.point(self.names, coordinates, {})
-        if point is not None and coordinates not in self.findings:
-            if curve := self.fitter.measure(point, FIRST_LOOK):
-                self.findings[coordinates] = self.fitter.conclude(curve, CLEAR)
+        if point is None or coordinates in self.findings:
+            return self.findings.get(coordinates)
+        if curve := self.fitter.measure(self.bench.space.rounded(point), FIRST_LOOK):
+            self.findings[coordinates] = self.fitter.conclude(curve, CLEAR)
         return self.findings.get(coordinates)
 
     def _press(self) -> list[Finding]:
-        """Where a constant decides, climb to its worst case. Returns points beyond which it still worsens fast."""
+        """Where a constant decides, climb to its worst case. Returns points near ends where it worsens fast."""
 
         def pressure(coordinates: Coordinates) -> float:
             finding = self._find(coordinates)
@@ -71,37 +75,60 @@ class AsymptoticTrial:
         worst = max(list(self.findings), key=pressure)
         if not pressure(worst) or any(finding.state == "fails" for finding in self.findings.values()):
             return []
-        if pressure(worst) > 0.4:
+        if pressure(worst) > 0.4 and not self.findings[worst].cancels:
             until = self.bench.spent + self.allowance / 6
             worst = climb(pressure, worst, lambda: self.bench.spent < until, 1 / 10, 1 / 100)
         rising = []
-        for index, u in enumerate(worst):
-            unbounded = math.isinf(self.bench.space.hull[self.names[index]].high) and u > 0.5
-            steps = (0.8, 0.85) if unbounded else (coordinate_near(u > 0.5, d) for d in (1e-2, 1e-3))
-            if abs(u - 0.5) > 0.2:
-                inner, outer = (self._find((*worst[:index], step, *worst[index + 1 :])) for step in steps)
-                rising += [outer] if inner and outer and outer.pressure > 2 * inner.pressure > 0 else []
+        for index, hull in enumerate(self.bench.space.hull[name] for name in self.names):
+            for side, end, is_open in ((0, hull.low, hull.low_open), (1, hull.high, hull.high_open)):
+                steps = [coordinate_near(side, distance) for distance in (1e-2, 1e-3)]
+                if math.isinf(end):
+                    steps = [0.5 + (side - 0.5) * reach for reach in (0.6, 0.7)]
+                if is_open or min(abs(end), abs(end - 1)) < 0.02:
+                    inner, outer = (self._find((*worst[:index], u, *worst[index + 1 :])) for u in steps)
+                    rising += [outer] if inner and outer and outer.pressure > 2 * inner.pressure > 0 else []
         return rising
 
-    def _decided(self, finding: Finding) -> Finding:
-        """Add runs while the laws disagree. A failure must show again on fresh draws, by a wide margin."""
-        fitter, level = self.fitter, FIRST_LOOK.level - (finding.state == "fails")
-        while finding.state in ("open", "fails") and (level := level + 1) < LEVELS:
-            if level > FIRST_LOOK.level and self.bench.spent + COST_RATIO * finding.curve.work > self.until:
-                break
-            effort = self.bench.fresh(level, for_growth=True)
-            curve = fitter.measure(finding.curve.point, effort, finding.curve) or finding.curve
-            finding = fitter.conclude(curve, CLEAR)
-            if finding.state == "fails" and fitter.conclude(curve, ALARM).state == "fails":
-                return (
-                    finding if fitter.ends_are_settled(curve.point) else replace(finding, state="unsettled")
-                )
-        return replace(finding, state="open") if finding.state == "fails" else finding
+    def _refined(self, finding: Finding) -> Finding:
+        """The same point on fresh draws, with more of them unless a failure awaits its first test."""
+        fitter, curve = self.fitter, finding.curve
+        is_first_look = curve.effort == FIRST_LOOK
+        level, times = curve.effort.level + (not is_first_look or finding.state != "fails"), curve.times
+        if level == LEVELS or (level > curve.effort.level and self.bench.spent + 5 * curve.work > self.until):
+            # Out of work. An order is either right or far off, so a plain 95% level may still settle it.
+            holds = not finding.by_constant and fitter.conclude(curve, Z95).state == "holds"
+            return replace(finding, state="holds" if holds else "open", is_final=True)
+        if is_first_look and finding.state == "open" and not fitter.conclude(curve, 0.5).has_one_order:
+            # Noise is not the cause, so the early rounds may still show. Later times settle that.
+            times = np.round(np.geomspace(max(times[0], times[-1] / 1e4), times[-1], len(times)))
+        curve = fitter.measure(curve.point, self.bench.fresh(level, for_growth=True), times) or curve
+        finding = fitter.conclude(curve, CLEAR)
+        if finding.state == "fails" and fitter.conclude(curve, ALARM).state == "fails":
+            return replace(
+                finding, state="fails" if fitter.ends_are_settled(curve.point) else "unsettled", is_final=True
+            )
+        return finding
+
+    def _decided(self) -> list[Finding]:
+        """Add runs, failures first and then evenly, until every point is settled or one fails for good."""
+        findings = list(self.findings.values())
+        while undecided := [
+            each for each in findings if each.state in ("open", "fails") and not each.is_final
+        ]:
+            chosen = min(
+                undecided, key=lambda each: (each.state != "fails", each.curve.effort.level, -each.closeness)
+            )
+            refined = self._refined(chosen)
+            if refined.state == "fails" and refined.is_final:
+                return [refined]
+            findings = [refined if each is chosen else each for each in findings]
+        return sorted(findings, key=lambda each: -each.closeness)
 
     def outcome(self) -> Outcome:
-        starts = self.starts()
-        for coordinates in starts:
-            if len(self.findings) < 3 or self.bench.spent < self.until - self.allowance / 3:
+        for count, coordinates in enumerate(self.starts()):
+            if len(self.findings) < 3 or self.bench.spent < self.until - self.allowance * (
+                0.5 if count < 3 ** len(self.names) + 4 else 0.8
+            ):
                 self._find(coordinates)
         if not self.findings:
             return Outcome(
@@ -109,13 +136,9 @@ class AsymptoticTrial:
                 "The growth cannot be measured: no point was found that meets the assumptions as time grows, "
                 "or the policy must be played round by round.",
             )
-        rising, findings = self._press(), []
-        for finding in sorted(
-            self.findings.values(), key=lambda each: (each.state != "fails", -each.closeness)
-        ):
-            findings.append(last := self._decided(finding))
-            if last.state == "fails":
-                return self._told("contradicted", last, f"It fails{place(last.curve.point)}")
+        rising, findings = self._press(), self._decided()
+        if findings[0].state == "fails":
+            return self._told("contradicted", findings[0], f"It fails{place(findings[0].curve.point)}")
         holding = [each for each in findings if each.state == "holds"]
         for each in findings:
             # Next to an end few decades are left once the regime settles, and an open fit there is no hint.
@@ -144,13 +167,14 @@ class AsymptoticTrial:
     def _told(self, verdict: Verdict, finding: Finding, opening: str) -> Outcome:
         curve, time = finding.curve, self.fitter.time
         parts = self.fitter.parts(curve.point)
-        laws = self.fitter.conclude(curve, Z95).laws or finding.laws
+        laws = finding.laws if verdict == "unknown" else self.fitter.conclude(curve, Z95).laws or finding.laws
         sign = -1 if laws and laws[0].high <= 0 and laws[0].low < 0 else 1
-        is_bare = parts.factor in (num(1), call("neg", num(1)))
-        subject = to_text(parts.core if is_bare else call("*", parts.factor, parts.core))
+        subject = to_text(total([(sign * each, term) for each, term in terms(parts.measured)]))
+        if finding.cancels:
+            subject = f"{subject} matches the leading term, and what is left"
         law = f"{subject} {_described([law.times(sign, CONSTANT) for law in laws], time)}"
         known, size = finding.known, finding.size
-        if known.order > size or (known.order == size and parts.kind == "o"):
+        if not finding.cancels and (known.order > size or (known.order == size and parts.kind == "o")):
             demand = "allows at most" if sign > 0 else "needs at least"
             demand += f" {figure(-sign * known.coefficient, 4)}*{order_text(known.order, time)}".removesuffix(
                 "*1"

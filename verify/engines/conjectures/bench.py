@@ -57,6 +57,7 @@ class Bench(Runner):
         super().__init__(timeout, seed)
         self.question = question
         self._auction = functools.lru_cache(maxsize=64)(self._build_auction)
+        self.pilots: dict[object, tuple[list[float], Estimate]] = {}
         self.space = Space(question, self.value)
 
     def value(self, expr: Expr, point: Point) -> Array:
@@ -97,7 +98,7 @@ class Bench(Runner):
         """The auction at the point, completed by some allowed value of each variable that it lacks."""
         full = dict(point)
         for name in self.question.variables:
-            if name not in full:
+            if name not in full and name in self.question.auction_variables:
                 allowed = self.space.range(name, full)
                 full[name] = (self.space.hull[name] if allowed.is_empty else allowed).at(0.5)
         return self.auction(full)

@@ -215,7 +215,7 @@ def _asymptotic(bench: Bench, inequality: Inequality, dial: Dial) -> Sharpened:
 
     worst = max(curves, key=demand) if len(curves) > 1 else curves[0]
     for level in range(1, LEVELS):
-        worst = trial.fitter.measure(worst.point, bench.fresh(level, for_growth=True), worst) or worst
+        worst = trial.fitter.measure(worst.point, bench.fresh(level, for_growth=True), worst.times) or worst
         if bench.spent + COST_RATIO * worst.work > bench.allowance:
             break
     shown = [

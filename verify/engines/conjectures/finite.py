@@ -14,19 +14,18 @@ from numpy.typing import NDArray
 from verify.auction.parameters import LimitError
 from verify.engines.conjectures.bench import Bench
 from verify.engines.conjectures.estimates import ALARM, CLEAR, Array
-from verify.engines.conjectures.formulas import Point, mentions
+from verify.engines.conjectures.formulas import Point, asked_times, mentions
 from verify.engines.conjectures.looks import HINT, Look, look_at
 from verify.engines.conjectures.question import Inequality
-from verify.engines.conjectures.runs import COST_RATIO, LEVELS, Effort
+from verify.engines.conjectures.runs import COST_RATIO, LEVELS, Effort, exact_work
 from verify.engines.conjectures.survey import Survey
 from verify.engines.conjectures.wording import Outcome, extent, figure, measured, place, slice_of
-from verify.language.tree import Call, Var
+from verify.language.tree import Call, Var, variables
 from verify.results import Slice, Verdict
 
 # Sides that cannot be told apart count as equal where the error is at most these shares of their size.
 _EXACT_TIE = 1e-7
-_SAMPLED_TIE = 0.005
-_SAMPLED_EQUATION = 0.03
+_SAMPLED_TIE = 0.1
 _TOO_RARE = 0.5
 
 State = Literal["violated", "open", "tied", "clear"]
@@ -89,7 +88,8 @@ class FiniteTrial:
             ):
                 look, state = examined[key] = self._examine(look)
                 if state == "violated":
-                    how = f"on {look.effort.runs:,} fresh runs" if look.gap.noise[0] else "beyond the error"
+                    is_sampled = look.gap.rows.shape[-1] > 1
+                    how = f"on {look.effort.runs:,} fresh runs" if is_sampled else "with no sampling"
                     return self._told("contradicted", look, "It fails", f", {how}.")
             elif key not in examined and self._state(look) == "open":
                 examined[key] = look.suspect(self.strict), "open"
@@ -124,12 +124,13 @@ class FiniteTrial:
         strict = self.strict
         if look.violated(strict).any():
             look = self._simplest(look).defined()
-        for level in range(1, LEVELS):
+        level = 1
+        while True:
             target, effort, before = look.suspect(strict).times, self.bench.fresh(level), self.bench.spent
             times = self.survey.times(look.point, effort)
             if level > 1:
                 doubted = look.times[look.open(strict)]
-                times = np.append(times[(times >= doubted[0] / 1.3) & (times <= doubted[-1] * 1.3)], doubted)
+                times = np.append(times[(times >= doubted[0] / 1.3) & (times <= doubted[-1])], doubted)
             # A clear violation is tested alone first, which is cheap. If it goes away, the rest must follow.
             for some in [target] * bool(look.violated(strict).any()) + [np.union1d(times, target)]:
                 look = self._look(look.point, effort, some).defined()
@@ -139,8 +140,14 @@ class FiniteTrial:
                 effort = self.bench.fresh(level)
             state = self._state(look)
             room = self.until - self.bench.spent - self.allowance / 2 * (state == "tied")
+            if state == "clear" or level + 1 == LEVELS:
+                break
             awaits_test = level == 1 and look.violated(strict).any()
-            if state == "clear" or (COST_RATIO * (self.bench.spent - before) > room and not awaits_test):
+            if (exact := self._exact_level(look, room)) > level:
+                level = exact
+            elif awaits_test or COST_RATIO * (self.bench.spent - before) < room:
+                level += 1
+            else:
                 break
         if state == "open":
             return look[look.open(strict) & ~self._excused(look)].suspect(strict), state
@@ -149,11 +156,31 @@ class FiniteTrial:
             self.unseen_from = min(self.unseen_from, time)
         return look[look.score().argmax(keepdims=True)], state
 
+    def _exact_level(self, look: Look, room: float) -> int:
+        """The effort at which the exact engine reaches all open times, if that is affordable; else 0."""
+        open_times = look[look.open(self.strict)]
+        point = self._at(open_times, -1)
+        asked = asked_times(self.inequality.gap)
+        if mentions(self.inequality.gap, "sup") or not self.bench.auction(point).has_exact_engine:
+            return 0
+        times = [float(self.bench.value(time, point)) for time in asked if variables(time) <= point.keys()]
+        last = max([point.get(self.survey.clock, 1), *times])
+        levels = [level for level in range(LEVELS) if Effort(level).exact_horizon >= last]
+        return levels[0] if levels and exact_work(last) < room + self.allowance / 2 else 0
+
     def _excused(self, look: Look) -> NDArray[np.bool_]:
-        """Times with no sign of a violation, where the sides agree closely or the event is too rare to see."""
-        tie = _SAMPLED_EQUATION if self.inequality.equation else -1 if self.strict else _SAMPLED_TIE
+        """Times with no sign of a violation, where the sides are equal or the event is too rare to see.
+
+        Simulated sides count as equal only if they agree over three decades, as no near miss would.
+        """
+        still_open = look.open(self.strict)
+        agree = still_open & (np.abs(look.gap.value) <= CLEAR * look.gap.noise + 5e-4 * look.scale)
+        lasting = (
+            agree.sum() > 0.8 * still_open.sum() and look.times[agree][-1] >= 1e3 * look.times[agree][0] > 0
+        )
+        equal = (look.error <= (_SAMPLED_TIE if lasting else _EXACT_TIE)) & (not self.strict)
         too_rare = (look.error >= _TOO_RARE) & mentions(self.inequality.gap, "underbid")
-        return ((look.error <= tie) | too_rare) & ~look.violated(False, CLEAR)
+        return (equal | too_rare) & ~look.violated(False, CLEAR)
 
     def _state(self, look: Look) -> State:
         """`tied` where more runs may still tell apart two sides that agree so far."""
@@ -167,7 +194,7 @@ class FiniteTrial:
         """The same violation at parameters with fewer digits, where it stays about as large."""
         enough = 0.7 * np.nanmax(look.score())
         for name in self.survey.names:
-            for value in dict.fromkeys(float(f"{look.point[name]:.{digits}g}") for digits in (1, 2, 3)):
+            for value in dict.fromkeys(float(f"{look.point[name]:.{digits}g}") for digits in (1, 2, 3, 5)):
                 point = {**look.point, name: value}
                 if point == look.point or self.bench.spent > self.until - self.allowance / 2:
                     break

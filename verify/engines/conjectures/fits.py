@@ -13,7 +13,7 @@ import numpy as np
 from verify.auction.parameters import LimitError
 from verify.engines.conjectures.bench import Bench
 from verify.engines.conjectures.estimates import Array, Estimate, apply
-from verify.engines.conjectures.formulas import QUANTITIES, Point, mentions, terms
+from verify.engines.conjectures.formulas import QUANTITIES, Point, asked_times, mentions, terms, total
 from verify.engines.conjectures.growth import Growth, possible_laws
 from verify.engines.conjectures.orders import (
     ZERO,
@@ -28,7 +28,7 @@ from verify.engines.conjectures.runs import Effort
 from verify.engines.conjectures.settling import settled_from
 from verify.engines.conjectures.space import lattice
 from verify.errors import InputError
-from verify.language.tree import Call, Expr, Var, call, num, variables, walk
+from verify.language.tree import Call, Expr, Var, call, num, variables
 
 _FIRST_TIME = 1e6
 # Leading terms count as cancelling exactly only where what is left is this small a part of them.
@@ -39,8 +39,9 @@ State = Literal["holds", "fails", "open", "unsettled"]
 
 @dataclass(frozen=True)
 class Parts:
-    """small - large = factor * core + known, where only `core` must be measured; `size` is g."""
+    """small - large = measured + known, and measured = factor * core, with a known factor. `size` is g."""
 
+    measured: Expr
     core: Expr
     factor: Expr
     known: Expr
@@ -69,6 +70,12 @@ class Finding:
     size: Order
     pressure: float
     by_constant: bool
+    cancels: bool
+    is_final: bool = False
+
+    @property
+    def has_one_order(self) -> bool:
+        return len({law.order for law in self.laws}) == 1
 
     @property
     def closeness(self) -> float:
@@ -108,15 +115,18 @@ class Fitter:
                 functools.partial(call, "+"), (call("abs", g) for _, g in self.remainders)
             )
             kind = min(kind for kind, _ in self.remainders)
-            return Parts(call("/", self.plain, size), num(1), num(0), num(1), kind)
+            ratio = call("/", self.plain, size)
+            return Parts(ratio, ratio, num(1), num(0), num(1), kind)
         kind, size = max(
             self.remainders, key=lambda each: (self._leading(each[1], point).order, each[0] == "O")
         )
-        signed = [term if sign > 0 else call("neg", term) for sign, term in terms(self.plain)]
-        known = [term for term in signed if self._expands(term, point)]
-        if not self._expands(_total(known), point):
+        signed = list(terms(self.plain))
+        known = [each for each in signed if self._expands(each[1], point)]
+        if not self._expands(total(known), point):
             known = []
-        core, factor = _total([term for term in signed if term not in known]), num(1)
+        measured = total([each for each in signed if each not in known])
+        core: Expr = measured
+        factor: Expr = num(1)
         while isinstance(core, Call):
             match core.name, core.args:
                 case "neg", (inner,):
@@ -127,14 +137,14 @@ class Fitter:
                     core, factor = inner, call(core.name, factor, second)
                 case _:
                     break
-        return Parts(core, factor, _total(known), size, kind)
+        return Parts(measured, core, factor, total(known), size, kind)
 
-    def measure(self, point: Point, effort: Effort, like: Curve | None = None) -> Curve | None:
-        """The core at five late times, those of `like` if given. None if the point is out of reach."""
+    def measure(self, point: Point, effort: Effort, times: Array | None = None) -> Curve | None:
+        """The core at five late times, by default those after it settles. None if the point is out of reach."""
         bench = self.bench
         try:
             core = self.parts(point).core
-            times, settled = (like.times, like.settled) if like else self._window(point)
+            times, settled = self._window(point) if times is None else (times, True)
             if not len(times):
                 return None
             before = bench.spent
@@ -150,10 +160,7 @@ class Fitter:
         bench, top = self.bench, MAX_TIME
         if bench.any_auction(point).max_time < top:
             return np.empty(0), False
-        asked = [
-            node.args[0] for node in walk(self.plain) if isinstance(node, Call) and node.name in QUANTITIES
-        ]
-        for time in (time for time in asked if variables(time) == {self.time}):
+        for time in (time for time in asked_times(self.plain) if variables(time) == {self.time}):
             while top > 1e8 and bench.value(time, {self.time: top}) > MAX_TIME:
                 top //= 10
         decades = np.round(np.geomspace(_FIRST_TIME, top, 13))
@@ -201,28 +208,25 @@ class Fitter:
             for expr in (parts.factor, parts.known)
         )
         part = apply(np.multiply, factors, curve.core)
+        by_constant = any(law.order == known.order >= size.order for law in scaled)
+        cancels = False
         if answers == {None}:
             # Leaps are exact for a constant rate, so their bias is a share of what is left, not of the whole.
             rows = apply(np.add, part, knowns).rows
             bias = np.abs(rows[:, 0] / part.value) * part.error(0) + 1e-11 * np.abs(part.value)
             left = Estimate(rows, bias, bias)
             if abs(left.value[-1]) + left.error(z)[-1] <= _CANCELLED * abs(part.value[-1]):
-                rest = possible_laws(left, times, z, [size.order])
-                answers = {_holds(law, ZERO, size.order, parts.kind) for law in rest}
+                scaled, cancels = possible_laws(left, times, z, [size.order]), True
+                answers = {_holds(law, ZERO, size.order, parts.kind) for law in scaled}
                 if size.order == known.order and answers != {False}:
                     answers = {True}
-        by_constant = any(law.order == known.order >= size.order for law in scaled)
         state: State = "holds" if answers == {True} else "fails" if answers == {False} else "open"
         # Regret grows more slowly once it settles, so an upper bound that holds by its order goes on holding.
         if not curve.settled and (state != "holds" or by_constant or part.value[-1] < 0):
             state = "unsettled"
         rises = np.diff(part.value)[-1], -np.diff(knowns.value)[-1]
         pressure = (rises[0] / rises[1]) ** np.sign(rises[0]) if rises[0] * rises[1] > 0 else 0.0
-        return Finding(curve, state, scaled, known, size.order, float(pressure), by_constant)
-
-
-def _total(parts: Sequence[Expr]) -> Expr:
-    return functools.reduce(functools.partial(call, "+"), parts) if parts else num(0)
+        return Finding(curve, state, scaled, known, size.order, float(pressure), by_constant, cancels)
 
 
 def _holds(law: Growth, known: Term, size: Order, kind: str) -> bool | None:

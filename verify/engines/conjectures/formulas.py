@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from verify.engines.conjectures.estimates import Array
-from verify.language.tree import Call, Expr, Num, Var, walk
+from verify.language.tree import Call, Expr, Num, Var, call, num, walk
 
 QUANTITIES = ("R", "N", "underbid", "mse")
 DENSITY_ENDS = ("least f", "greatest f")
@@ -96,6 +96,12 @@ def mentions(expr: Expr, *names: str) -> bool:
     return any(isinstance(node, Call) and node.name in names for node in walk(expr))
 
 
+def asked_times(*exprs: Expr) -> list[Expr]:
+    """The arguments of R, N, underbid and mse."""
+    nodes = (node for expr in exprs for node in walk(expr))
+    return [node.args[0] for node in nodes if isinstance(node, Call) and node.name in QUANTITIES]
+
+
 def terms(expr: Expr, sign: int = 1) -> Iterator[tuple[int, Expr]]:
     """The signed terms of a sum."""
     match expr:
@@ -106,6 +112,16 @@ def terms(expr: Expr, sign: int = 1) -> Iterator[tuple[int, Expr]]:
             yield from terms(inner, -sign)
         case _:
             yield sign, expr
+
+
+def total(signed: Sequence[tuple[int, Expr]]) -> Expr:
+    """The inverse of `terms`."""
+    result: Expr = num(0)
+    for index, (sign, term) in enumerate(signed):
+        result = (
+            call("+" if sign > 0 else "-", result, term) if index else term if sign > 0 else call("neg", term)
+        )
+    return result
 
 
 def replaced(expr: Expr, replacement: Callable[[Expr], Expr | None]) -> Expr:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from verify.engines.conjectures.estimates import Array, Estimate
+from verify.engines.conjectures.estimates import CLEAR, Array, Estimate
 from verify.engines.conjectures.orders import CONSTANT, NOTHING, Order, product
 
 _EXPONENTS = sorted({round(p / q, 12) for q in (1, 2, 3, 4, 5) for p in range(-3 * q, 3 * q + 1) if p})
@@ -48,7 +48,7 @@ def _regression(x: Array, data: Array, z: float, slack: Array | float) -> tuple[
     design = np.column_stack([np.ones_like(x), x])
     solver = np.linalg.pinv(design)
     slope, misfit = _linear(solver[1], data), _linear(np.eye(len(x)) - design @ solver, data)
-    fits = np.all(np.abs(misfit.value) <= min(z, 4) * misfit.noise + slack)
+    fits = np.all(np.abs(misfit.value) <= CLEAR * misfit.noise + slack)
     return float(slope.value), float(slope.error(z)), bool(fits)
 
 
@@ -66,7 +66,7 @@ def possible_laws(curve: Estimate, times: Array, z: float, claimed: Sequence[Ord
     logs = np.log(times)
     if not np.isfinite(curve.rows).all():
         return []
-    if not curve.rows[2:].any() and np.all(curve.above == curve.below):
+    if not curve.rows[2:].any() and curve[-1].error(0) < 1e-18 * times[-1]:
         return [Growth(NOTHING, 0.0, 0.0)]
     sign = _sign(curve[2:], z)
     if not sign:
@@ -82,7 +82,7 @@ def possible_laws(curve: Estimate, times: Array, z: float, claimed: Sequence[Ord
 def _powers(curve: Estimate, logs: Array, sign: int, z: float, claimed: Sequence[Order]) -> list[Growth]:
     """T^a log(T)^k for each simple a that leaves k between 0 and 2."""
     data, laws = np.log(np.abs(curve.rows)), []
-    doubt = np.broadcast_to(np.abs(curve.above - curve.below) / np.abs(curve.value), logs.shape)
+    doubt = np.broadcast_to(np.maximum(curve.above - curve.below, 0) / np.abs(curve.value), logs.shape)
     bias = float(curve[-1].error(0) / abs(curve.value[-1]))
     overall = (data[-1, 0] - data[0, 0]) / (logs[-1] - logs[0])
     for a in sorted({*_EXPONENTS, *(order[0] for order in claimed)}):
@@ -90,7 +90,7 @@ def _powers(curve: Estimate, logs: Array, sign: int, z: float, claimed: Sequence
             continue
         k, error, fits = _regression(np.log(logs), data - a * logs[:, None], z, _MISFIT + doubt.max() / 2)
         error += float(doubt.max() / np.log(logs[-1] / logs[0]))
-        if not fits or k + error < -0.3 or k - error > 2.3:
+        if not fits or k + error < -0.15 or k - error > 2.3:
             continue
         simple = min(_LOG_POWERS, key=lambda power: abs(power - k) - 0.04 * (power % 1 == 0))
         if abs(simple - k) > 0.15 or error > 0.2:
@@ -127,15 +127,18 @@ def _limit(data: Array, main: Array, lesser: Array, z: float, doubt: float) -> t
     design = np.column_stack([main, lesser])
     whole = np.linalg.pinv(design)[0]
     late = np.append(0.0, np.linalg.pinv(design[1:])[0])
-    constant, drift = _linear(whole, data), _linear(late - whole, data)
-    naive = data[-1, 0] / main[-1]
-    spread = float(
-        constant.error(z)
-        + 0.3 * abs(constant.value - naive)
-        + 3 * max(0.0, float(abs(drift.value) - 2 * drift.noise))
-        + (0.005 + doubt) * abs(constant.value)
-    )
-    return float(constant.value) - spread, float(constant.value) + spread
+    drift = _linear(late - whole, data)
+    # What is left of the early rounds dies out by a large factor from one time to the next, so the late fit
+    # has less of it than the drift. It has more noise too.
+    choices = [
+        (_linear(whole, data), 2 * float(abs(drift.value) + drift.noise)),
+        (_linear(late, data), 0.7 * float(abs(drift.value))),
+    ]
+    constant, early = min(choices, key=lambda choice: choice[0].error(z) + choice[1])
+    value = float(constant.value)
+    spread = float(constant.error(z)) + early + 0.2 * abs(value - data[-1, 0] / main[-1])
+    spread += (0.005 + doubt) * abs(value)
+    return value - spread, value + spread
 
 
 def _rough_powers(rows: Array, logs: Array, sign: int, z: float) -> list[Growth]:
@@ -177,7 +180,7 @@ def _slow_laws(curve: Estimate, logs: Array, z: float, claimed: Sequence[Order])
         is_flat = abs(change.value) <= 3 * change.noise and change.error(z) < 0.15 * size
         return limit(0.0, float(change.error(z))) if is_flat else []
     data = np.log(np.abs(steps.rows) + 1e-300)
-    doubt = float(np.max(curve.above - curve.below) / np.abs(np.diff(curve.value)[-3:]).min())
+    doubt = float(np.max(curve.above - curve.below, initial=0) / np.abs(np.diff(curve.value)[-3:]).min())
     for start in (0, 1) if _sign(steps, z) else (1,):
         k, error, fits = _regression(np.log(middles[start:]), data[start:], z, _MISFIT + min(doubt, 0.1))
         if k + error < -1.6 and np.all(np.diff(data[-3:, 0]) < 0):

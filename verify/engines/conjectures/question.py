@@ -6,7 +6,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from verify.auction import policy_variables
-from verify.engines.conjectures.formulas import DENSITY_ENDS, MARKET, QUANTITIES, as_float, mentions
+from verify.engines.conjectures.formulas import (
+    DENSITY_ENDS,
+    MARKET,
+    QUANTITIES,
+    as_float,
+    asked_times,
+    mentions,
+)
 from verify.errors import InputError
 from verify.language import to_text
 from verify.language.claim import Claim
@@ -153,12 +160,7 @@ def question_of(claim: Claim) -> Question:
 def _time_variables(claim: Claim, in_policy: frozenset[str]) -> list[str]:
     """T, t, and any other variable that stands alone as a time."""
     sides = [side for relation in claim.statement for side in relation.parts]
-    alone = {
-        node.args[0].name
-        for side in sides
-        for node in walk(side)
-        if isinstance(node, Call) and node.name in QUANTITIES and isinstance(node.args[0], Var)
-    }
+    alone = variables(*(time for time in asked_times(*sides) if isinstance(time, Var)))
     return [
         name for name in dict.fromkeys(["T", "t", *sorted(alone)]) if name in {*claim.variables, *in_policy}
     ]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.auction import Law, Policy, StatefulPolicy
-from verify.engines.conjectures.estimates import GROUPS, Estimate
+from verify.engines.conjectures.estimates import GROUPS, Estimate, joined
 from verify.engines.conjectures.formulas import QUANTITIES
 from verify.engines.conjectures.question import MAX_TIME
 from verify.engines.exact import exact_curves
@@ -86,22 +86,31 @@ class Auction:
         return effort.exact_horizon if self.has_exact_engine else _EXACT_HORIZONS[0]
 
 
+def exact_work(horizon: float) -> float:
+    return 1.2e-3 + 2e-5 * horizon + 2e-7 * horizon**2
+
+
 class Runner:
     """`spent` is the work so far, in seconds of a reference machine.
 
-    Searches stop by it and not by the clock, so that a verdict does not depend on load. The clock only ends a
-    claim that has run out of time.
+    Searches stop by it and not by the clock, so that a verdict does not depend on load. Only where the work
+    takes twice its count or more does the clock shorten a search, to let it end within the time limit.
     """
 
     def __init__(self, timeout: float, seed: int) -> None:
         self.timeout, self.seed = timeout, seed
         self.allowance = _SHARE_OF_THE_LIMIT * timeout
-        self.watch = Watch(time.monotonic() + timeout)
+        self.started = time.monotonic()
+        self.watch = Watch(self.started + timeout)
         self.spent = 0.0
         self._draws = 0
         self._calm_looks = 0
         self._exact = functools.lru_cache(maxsize=8)(self._exact_curves)
         self._simulated = functools.lru_cache(maxsize=16)(self._simulated_curves)
+
+    def charge(self, work: float) -> None:
+        self.watch.report(0)
+        self.spent = max(self.spent + work, (time.monotonic() - self.started) / 2)
 
     def fresh(self, level: int, for_growth: bool = False) -> Effort:
         """An effort whose random numbers nothing has seen."""
@@ -132,12 +141,18 @@ class Runner:
                     unseen * (chance > 1 - 2 * unseen), unseen * (chance < 2 * unseen)
                 )
             parts.append(estimate)
-        return parts
+        if not parts:
+            return []
+        # No allowance reaches past what is possible.
+        whole = joined(parts)
+        most = times if quantity in ("R", "N") else 1
+        below, above = np.minimum(whole.below, whole.value), np.minimum(whole.above, most - whole.value)
+        return [Estimate(whole.rows, np.maximum(below, 0), np.maximum(above, 0))]
 
     def _exact_curves(self, auction: Auction, horizon: int) -> tuple[Curve, ...]:
-        self.watch.report(0)
-        self.spent += 1.2e-3 + 2e-5 * horizon + 2e-7 * horizon**2
-        return exact_curves(auction.setting(horizon), self.watch)
+        curves = exact_curves(auction.setting(horizon), self.watch, 1e-9 if horizon <= 2000 else 1e-6)
+        self.charge(exact_work(horizon))
+        return curves
 
     def _simulated_curves(
         self, auction: Auction, horizon: int, times: tuple[int, ...], effort: Effort
@@ -152,14 +167,13 @@ class Runner:
         )
         if scouting:
             simulation = simulation.scouted()
-            self.spent += 1e-3 + 4e-4 * math.log(horizon) * (1 if auction.values.is_two_valued else 3)
+            self.charge(1e-3 + 2.5e-4 * math.log(horizon))
         runs = max(effort.runs, (GROUPS if effort.level else 4) * simulation.unit)
         is_stateful = isinstance(auction.policy, StatefulPolicy)
         tally = Tally(simulation)
         tally.play_until(runs, runs, 1, self.watch)
-        self.spent += (
-            2e-3 + tally.bids * (2.5e-7 if step or is_stateful else 3e-8) + 5e-5 * horizon * is_stateful
-        )
+        per_bid = 2.5e-7 if is_stateful else 1.3e-7 if step else 3e-8
+        self.charge(2.5e-3 + tally.bids * per_bid + 5e-5 * horizon * is_stateful)
         if tally.share(RARE) > 0.2:
             self._calm_looks = -(10**9)
         self._calm_looks += 1

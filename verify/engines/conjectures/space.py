@@ -13,6 +13,7 @@ import numpy as np
 from verify.engines.conjectures.estimates import Array
 from verify.engines.conjectures.formulas import COMPARISONS, MARKET, Point, mentions
 from verify.engines.conjectures.question import MAX_TIME, Question
+from verify.engines.conjectures.wording import brief
 from verify.language.tree import Call, Expr, Relation, Var, variables
 
 Coordinates = tuple[float, ...]
@@ -24,6 +25,7 @@ _DEPTH = math.log(1e12)
 _BETWEEN = (-_DEPTH, -3.0, 3.0, _DEPTH)
 _BEYOND = (-_DEPTH, -3.0, 3.0, math.log(1e6))
 _ANYWHERE = (-14.0, -3.0, 3.0, 14.0)
+BESIDE = (0.0, -1e-2, 1e-2, -1e-4, 1e-4)
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -78,9 +80,11 @@ class Range:
         elif math.isfinite(self.high):
             end, distance = self.high, -math.exp(np.interp(1 - u, _KNOTS, _BEYOND))
         else:
-            end, distance = 0.0, math.sinh(np.interp(u, _KNOTS, _ANYWHERE)) or 1e-300
+            end, distance = 0.0, round(math.sinh(np.interp(u, _KNOTS, _ANYWHERE)), 9)
+        if abs(distance) < 1e-200:
+            return end
         distance = math.copysign(max(abs(distance), 1e-12 * abs(end)), distance)
-        return round(end + distance, 0 if self.whole else 3 - math.floor(math.log10(abs(distance)))) + 0.0
+        return round(end + distance, 0 if self.whole else 7 - math.floor(math.log10(abs(distance)))) + 0.0
 
     def coordinate(self, x: float) -> float:
         """The inverse of `at`."""
@@ -114,7 +118,7 @@ class Space:
 
     def __init__(self, question: Question, value: Callable[[Expr, Point], Array]) -> None:
         names, assumptions = question.variables, question.assumptions
-        self.value = value
+        self.question, self.value = question, value
         self.assumptions = [(relation, question.needs(*relation.parts)) for relation in assumptions]
         self.limits = {
             name: [(op, limit, question.needs(limit)) for op, limit in _limits(assumptions, name)]
@@ -200,13 +204,22 @@ class Space:
             point[name] = allowed.at(u)
         return point if self.allows(point).any() else None
 
-    def landmarks(self, names: Sequence[str], numbers: Sequence[float]) -> Iterator[Coordinates]:
-        """The centre, with one variable moved to one of `numbers`, such as a reserve price."""
-        for index, name in enumerate(names):
-            hull = self.hull[name]
-            for number in numbers:
-                if hull.low < number < hull.high and not hull.whole:
-                    yield tuple(hull.coordinate(number) if i == index else 0.5 for i in range(len(names)))
+    def landmarks(self, names: Sequence[str], offsets: Sequence[float] = (0.0,)) -> Iterator[Coordinates]:
+        """Points where a variable meets a number in the laws, such as a reserve price, or another variable."""
+        parameters = [name for name in names if name in self.question.auction_variables]
+        for name, offset in ((name, offset) for offset in offsets for name in parameters):
+            meetings: list[tuple[dict[str, float], float]] = [({}, x) for x in self.question.landmarks]
+            for other in parameters[: parameters.index(name)]:
+                meetings += [({other: u}, self.hull[other].at(u)) for u in (0.3, 0.5, 0.7)]
+            for moved, number in meetings:
+                if self.hull[name].low < number + offset < self.hull[name].high and number not in (0, 1):
+                    moved = {**moved, name: self.hull[name].coordinate(number + offset)}
+                    yield tuple(moved.get(each, 0.5) for each in names)
+
+    def rounded(self, point: Point) -> Point:
+        """The point with three digits in each distance from a whole number, if that is allowed."""
+        short = {name: float(brief(value, 3)) for name, value in point.items()}
+        return short if self.allows(short).any() else point
 
 
 def lattice(levels: Sequence[Sequence[float]], most: int) -> list[Coordinates]:
@@ -231,7 +244,7 @@ def climb(
     start: Coordinates,
     go_on: Callable[[], bool],
     step: float = 1 / 16,
-    finest: float = 1 / 4096,
+    finest: float = 1e-7,
 ) -> Coordinates:
     """A compass search for a higher score, with diagonal moves so that it can follow a ridge."""
     size = len(start)
@@ -250,5 +263,5 @@ def climb(
                 moves = [move, *(other for other in moves if other != move)]
                 break
         else:
-            step /= 3
+            step /= 4
     return best

@@ -15,7 +15,7 @@ from verify.engines.conjectures.bench import Bench, time_grid
 from verify.engines.conjectures.estimates import Array
 from verify.engines.conjectures.formulas import Point
 from verify.engines.conjectures.runs import Effort
-from verify.engines.conjectures.space import Coordinates, climb, coordinate_near, lattice, scattered
+from verify.engines.conjectures.space import BESIDE, Coordinates, climb, coordinate_near, lattice, scattered
 
 # Each span of time gets a search of its own, or a tie at T = 1 would hide a narrow violation at T = 1e9.
 _SPANS = (1, 30, 1e4, 1e8)
@@ -62,7 +62,7 @@ class Survey:
         """The centre, then in turn a point near the ends or at a landmark, and a scattered one."""
         special = [
             *lattice([_LEVELS[:3]] * len(names), 81),
-            *self.bench.space.landmarks(names, self.bench.question.landmarks),
+            *self.bench.space.landmarks(names, BESIDE),
             *lattice([_LEVELS] * len(names), 125),
         ]
         others = scattered(len(names))
@@ -101,18 +101,20 @@ class Survey:
                 for span, new in leaders.items()
                 if span not in found or new.score > found[span].score
             }
-        work = self.allowance / 2 / max(len(found), 1)
-        summits = [self._climb(look, leader, work, 1 / 16) for leader in found.values()]
+        ranked = sorted(found.values(), key=lambda leader: -leader.score)
+        end = bench.spent + self.allowance / 2
+        summits = [
+            self._climb(look, leader, (end - bench.spent) / min(2.5, len(ranked) - rank))
+            for rank, leader in enumerate(ranked)
+        ]
         return sorted(summits, key=lambda leader: -leader.score)
 
     def polished(self, score: Score, leader: Leader, effort: Effort, work: float) -> Leader:
         """Climb on with less noise."""
         look = self._looker(score, effort)
-        return self._climb(look, look(leader.coordinates).get(_span(leader.time), leader), work, 1 / 16)
+        return self._climb(look, look(leader.coordinates).get(_span(leader.time), leader), work)
 
-    def _climb(
-        self, look: Callable[[Coordinates], dict[int, Leader]], start: Leader, work: float, step: float
-    ) -> Leader:
+    def _climb(self, look: Callable[[Coordinates], dict[int, Leader]], start: Leader, work: float) -> Leader:
         span, until = _span(start.time), self.bench.spent + work
         if not self.names:
             return start
@@ -121,7 +123,7 @@ class Survey:
             leader = look(coordinates).get(span)
             return leader.score if leader else -math.inf
 
-        return look(climb(height, start.coordinates, lambda: self.bench.spent < until, step)).get(span, start)
+        return look(climb(height, start.coordinates, lambda: self.bench.spent < until)).get(span, start)
 
     def _looker(self, score: Score, effort: Effort) -> Callable[[Coordinates], dict[int, Leader]]:
         @functools.cache

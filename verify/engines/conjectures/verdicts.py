@@ -56,7 +56,9 @@ def obstacle(bench: Bench) -> Outcome | None:
 
 def undefined(error: UndefinedAt) -> Outcome:
     where = place(error.point, exactly=True).strip().replace("at", "At", 1)
-    mend = " Add an assumption that rules this point out." if where else ""
+    mend = (
+        " Add an assumption, such as a range for each variable, that rules this point out." if where else ""
+    )
     return Outcome("ill-posed", f"{where}: {error}{mend}" if where else str(error), error.point)
 
 

@@ -30,24 +30,25 @@ class Outcome:
 
 
 def figure(x: float, digits: int = 13) -> str:
-    text = (
-        f"{x:.{digits}g}" if abs(x) < 1e6 or x % 10 ** int(math.log10(min(abs(x), 1e300)) - 2) else f"{x:.2e}"
-    )
-    mantissa, _, exponent = text.partition("e")
-    if not exponent:
-        return text
-    return f"{mantissa.rstrip('0').rstrip('.') if '.' in mantissa else mantissa}e{int(exponent)}"
+    """A number such as 0.25, 320 or 1e12."""
+    if not math.isfinite(x):
+        return str(x)
+    x = float(f"{x:.{digits}g}")
+    mantissa, _, exponent = f"{x:.14e}".partition("e")
+    mantissa = f"{float(mantissa):.{digits}g}"
+    is_plain = x == 0 or 1e-4 <= abs(x) < 1e6 or (1e6 <= abs(x) < 1e13 and len(mantissa) > 6)
+    return f"{x:.15g}" if is_plain else f"{mantissa}e{int(exponent)}"
 
 
-def _brief(x: float) -> str:
-    """Four digits, and more where the distance from a whole number needs them."""
+def brief(x: float, digits: int = 4) -> str:
+    """A few digits, and more where the distance from a whole number needs them."""
     distance = abs(x - round(x))
-    return figure(x, 4 + max(0, math.floor(math.log10(abs(x) / distance)) - 1) if distance else 13)
+    return figure(x, min(15, digits + max(0, int(math.log10(abs(x) / distance)) - 1)) if distance else 13)
 
 
 def place(point: Point, exactly: bool = False) -> str:
     """` at v = 0.2, T = 4`, or nothing if there is no variable."""
-    shown = figure if exactly else _brief
+    shown = figure if exactly else brief
     values = ", ".join(f"{name} = {shown(value)}" for name, value in point.items() if not np.ndim(value))
     return f" at {values}" if values else ""
 
@@ -57,8 +58,12 @@ def measured(estimate: Estimate, digits: int = 6) -> str:
     value, error = float(estimate.value), float(estimate.error(Z95))
     if not (math.isfinite(value) and error > abs(value) / 10**digits):
         return figure(value, digits)
-    shown = 2 + math.floor(math.log10(abs(value) / error)) if abs(value) > error else 1
-    return f"{figure(value, max(shown, len(str(int(abs(value)))) if abs(value) < 1e6 else 1))} ± {figure(float(f'{error:.2g}'))}"
+    shown = (
+        2 + math.floor(math.log10(abs(value))) - math.floor(math.log10(error))
+        if value and error < math.inf
+        else 1
+    )
+    return f"{figure(value, max(shown, 1))} ± {figure(error, 2)}"
 
 
 def extent(points: Iterable[Point], spans: Mapping[str, tuple[float, float]]) -> str:
@@ -69,7 +74,7 @@ def extent(points: Iterable[Point], spans: Mapping[str, tuple[float, float]]) ->
 
     def ranges(ends: Mapping[str, tuple[float, float]]) -> str:
         return ", ".join(
-            f"{name} = {figure(low)}" if low == high else f"{name} from {_brief(low)} to {_brief(high)}"
+            f"{name} = {figure(low)}" if low == high else f"{name} from {brief(low)} to {brief(high)}"
             for name, (low, high) in ends.items()
         )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +11,7 @@ from verify.auction.parameters import LimitError
 from verify.engines.conjectures.estimates import Array, Estimate, stacked
 from verify.engines.conjectures.formulas import Point
 from verify.engines.conjectures.runs import Effort
+from verify.engines.conjectures.space import BESIDE
 from verify.language.tree import Expr
 
 if TYPE_CHECKING:
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 _GRID = np.interp(np.arange(19), (0, 6, 12, 18), (0, 1 / 6, 5 / 6, 1))
 _FOLLOWED = 5
+_HALVINGS = 8
 _CLOSE_ENOUGH = 0.005
 
 
@@ -35,29 +38,38 @@ def supremum(bench: Bench, body: Expr, name: str, point: Point, effort: Effort) 
         allowed = np.asarray(at is not None and bench.space.allows(at))
         return Estimate(np.where(allowed[..., None], estimate.rows, -np.inf), estimate.below, estimate.above)
 
-    pilot = bench.fresh(effort.level // 3) if effort.level else effort
-    marks = [u for (u,) in bench.space.landmarks([name], bench.question.landmarks)]
-    looks = {float(u): look(u, pilot) for u in (*_GRID, *marks)}
-    for rounds_left in range(7 + effort.level, -1, -1):
-        grid = sorted(looks)
-        table = stacked([looks[u] for u in grid])
-        best, gain = _peaks(table.value)
-        peak = _chosen(table, best)
-        wanted = _CLOSE_ENOUGH * np.abs(peak.value) / 2**effort.level + peak.noise
-        followed = _spread(best.size)
-        unsure = np.unique(best.ravel()[followed][(gain > wanted).ravel()[followed]])
-        new = {(grid[i] + grid[j]) / 2 for i in unsure for j in (i - 1, i + 1) if 0 <= j < len(grid)}
-        if not new or not rounds_left:
-            break
-        looks |= {u: look(u, pilot) for u in sorted(new)}
+    pilot = Effort(effort.level // 3)
+    key = (body, name, pilot, *((other, np.asarray(value).tobytes()) for other, value in point.items()))
+    if key not in bench.pilots:
+        marks = [u for (u,) in bench.space.landmarks([name], BESIDE)]
+        bench.pilots[key] = _search(lambda u: look(u, pilot), [*_GRID.tolist(), *marks])
+    grid, table = bench.pilots[key]
+    best, gain = _peaks(table.value)
+    peak = _chosen(table, best)
     if effort.level:
-        finalists = np.unique(best.ravel()[followed])
+        finalists = np.unique(best.ravel()[_spread(best.size)])
         gain = gain + peak.value - table.value[finalists].max(axis=0) + 2 * peak.noise
         table = stacked([look(grid[i], effort) for i in finalists])
         peak = _chosen(table, table.value.argmax(axis=0))
-    return Estimate(
-        np.where(peak.rows == -np.inf, np.nan, peak.rows), peak.below, peak.above + np.nan_to_num(gain)
-    )
+    rows = np.where(peak.rows == -np.inf, np.nan, peak.rows)
+    return Estimate(rows, peak.below, peak.above + np.nan_to_num(gain))
+
+
+def _search(look: Callable[[float], Estimate], starts: list[float]) -> tuple[list[float], Estimate]:
+    """Coordinates and their values, on a grid that is halved around the peaks at a few of the times."""
+    looks = {u: look(u) for u in starts}
+    for rounds_left in range(_HALVINGS, -1, -1):
+        grid = sorted(looks)
+        table = stacked([looks[u] for u in grid])
+        best, gain = _peaks(table.value)
+        peak, followed = _chosen(table, best), _spread(best.size)
+        is_rough = gain > _CLOSE_ENOUGH * np.abs(peak.value) + peak.noise
+        unsure = np.unique(best.ravel()[followed][is_rough.ravel()[followed]])
+        new = {(grid[i] + grid[j]) / 2 for i in unsure for j in (i - 1, i + 1) if 0 <= j < len(grid)}
+        if not new or not rounds_left:
+            break
+        looks |= {u: look(u) for u in sorted(new)}
+    return grid, table
 
 
 def _spread(size: int) -> list[int]:
