@@ -76,37 +76,40 @@ def accident_slots(setting: Setting, scout: Callable[[tuple[Tilt, ...], int], Fl
     `scout(tilts, count)` plays `count` runs under each tilt, weighted by it, and gives sums by time and run.
     """
     tilts, worst = _candidates(setting.values, setting.horizon), setting.worst_regret
-    slots = _slots(tilts, scout(tilts, 4), worst)
-    if not slots:
+    scores = _scores(tilts, scout(tilts, 4), worst)
+    if not scores.any():
         return ()
     # The rarer an accident, the nearer its tilt must be to the best: look again, more closely.
     for _ in range(2):
-        tilts = (Tilt(), *sorted({near for tilt in slots for near in _neighbours(tilt)} - {Tilt()}))
-        slots = _slots(tilts, scout(tilts, 16), worst) or slots
-    return slots
+        best = [tilts[k] for k in np.argsort(-scores, kind="stable")[:TILTED_SLOTS] if scores[k] > 0]
+        near = (Tilt(), *sorted({other for tilt in best for other in _neighbours(tilt)} - {Tilt()}))
+        if (closer := _scores(near, scout(near, 16), worst)).any():
+            tilts, scores = near, closer
+    counts = np.zeros(len(tilts), dtype=int)
+    for _ in range(TILTED_SLOTS):
+        counts[np.argmax(scores / (1 + 4 * counts))] += 1
+    return tuple(tilt for tilt, count in zip(tilts, counts, strict=True) for _ in range(count))
 
 
 def _neighbours(tilt: Tilt) -> Iterator[Tilt]:
     for step in (0.7, 0.85, 1.0, 1.18, 1.4):
         yield Tilt(tilt.theta * step, tilt.odds**step, tilt.until)
-        if tilt.odds != 1:
-            yield tilt._replace(until=tilt.until * step)
-            yield tilt._replace(odds=1.0, until=math.inf)
+        yield tilt._replace(until=tilt.until * step)
+    if tilt.odds != 1:
+        yield Tilt(tilt.theta)
+    if tilt.odds != 1 and tilt.until == math.inf:
+        yield from (tilt._replace(until=until) for until in (20, 50, 120, 300, 1000))
 
 
-def _slots(tilts: tuple[Tilt, ...], sums: Floats, worst: float) -> tuple[Tilt, ...]:
-    regrets, weights = (sums[:, :, k].reshape(len(sums), len(tilts), -1) for k in (UNWEIGHTED, WEIGHT))
-    plain = regrets[:, [tilt == Tilt() for tilt in tilts]]
-    excess = regrets / (np.median(plain, axis=(1, 2), keepdims=True) + 1e-3 * worst + 1e-100)
+def _scores(tilts: tuple[Tilt, ...], sums: Floats, worst: float) -> Floats:
+    """How well each tilt meets accidents that matter; 0 if it meets none."""
+    regrets, weights = sums[:, :, UNWEIGHTED], sums[:, :, WEIGHT]
+    plain = np.repeat([tilt == Tilt() for tilt in tilts], regrets.shape[1] // len(tilts))
+    excess = regrets / (np.median(regrets[:, plain], axis=1, keepdims=True) + 1e-3 * worst + 1e-100)
     share = weights * excess
     # It matters if it adds to the mean, and adds enough to the variance that plain runs would misjudge it.
-    matters = (weights < 0.1) & (excess > 5) & (share > 2e-4) & (share * excess > 0.5)
-    # The root favours a tilt that meets the accident often over one that meets it once, with a large weight.
-    strength = np.sqrt(np.where(matters, share, 0.0)).mean(axis=2)
-    scores = (strength / np.maximum(strength.max(axis=1, keepdims=True), 1.0)).mean(axis=0)
-    if not scores.any():
-        return ()
-    counts = np.zeros(len(tilts), dtype=int)
-    for _ in range(TILTED_SLOTS):
-        counts[np.argmax(scores / (1 + 2 * counts))] += 1
-    return tuple(tilt for tilt, count in zip(tilts, counts, strict=True) for _ in range(count))
+    share = np.where((weights < 0.1) & (excess > 5) & (share > 2e-4) & (share * excess > 0.5), share, 0.0)
+    # The cap and the root favour a tilt that meets the accident often over one that met it once, by luck.
+    share = np.minimum(share, np.maximum(np.sort(share, axis=1)[:, -4:-3], 2e-4))
+    strength = np.sqrt(share).reshape(len(sums), len(tilts), -1).mean(axis=2)
+    return np.asarray((strength / np.maximum(strength.max(axis=1, keepdims=True), 1.0)).mean(axis=0))

@@ -128,7 +128,7 @@ def _bounded(curve: Curve) -> Rate | None:
         return None
     total, gains, errors = float(curve.value[-1]), slopes.value * _DECADE, slopes.error * _DECADE
     last = gains[-1] + errors[-1]
-    fading = last <= 0.01 * total and last <= 0.4 * gains[-2] and last <= 0.1 * gains[-3]
+    fading = last <= 0.01 * total and last <= 0.4 * gains[-2] and last <= 0.16 * gains[-3]
     if fading or last <= 1e-9 * total or (last <= 1e-4 * total and gains[-1] <= errors[-1]):
         return Rate("bounded", total, float(curve.error[-1] + last), since=slopes.since)
     return None

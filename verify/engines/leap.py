@@ -76,7 +76,7 @@ def _allowed_wins(run: Any, eps: float, v: float, low: float, variance: float) -
     if (reach * reach >= 9 * variance * most) & (reach >= drift * most):
         return float(most)
     by_noise = max(reach * reach / (9 * variance + 1e-300), 0.5 * reach / (run.mean - low + 1e-300))
-    return float(min(most, max(min(by_noise, reach / (drift + 1e-300)), eps * eps * run.wins)))
+    return float(min(most, max(min(by_noise, reach / (drift + 1e-300)), eps * eps / 8 * run.wins)))
 
 
 @inline

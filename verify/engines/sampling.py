@@ -56,10 +56,15 @@ class Tally:
         sums, counts = self.sums[:, counts > 0, quantity].T, counts[counts > 0]
         value = sums.sum(axis=0) / self.runs
         batches = value + (sums - np.outer(counts, value)) / counts.mean()
-        bias = self._bias(quantity, value)
-        return Curve(
-            self.simulation.times, value, np.linalg.norm(noise_of(batches), axis=0) + bias, batches, bias
+        bias, spread = self._bias(quantity, value), batches - value
+        # Skewed batches move the interval of their mean by this much (Johnson, 1978).
+        skew = (
+            1.45
+            * np.abs(np.sum(spread**2 * spread, axis=0))
+            / (np.sum(spread**2, axis=0) * len(batches) + 1e-300)
         )
+        error = np.linalg.norm(noise_of(batches), axis=0) + skew + bias
+        return Curve(self.simulation.times, value, error, batches, bias)
 
     def _bias(self, quantity: int, value: Floats) -> Floats:
         """An allowance for what the spread of the batches cannot show: leaps, and events that no run met."""

@@ -1,0 +1,121 @@
+import math
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from scipy.optimize import brentq
+from scipy.special import rel_entr
+
+from verify.auction import empirical
+from verify.engines.run import expected_regret
+
+PRICES = {0.0: 0.1, 0.25: 0.2, 0.3: 0.3, 0.6: 0.25, 1.5: 0.15}
+
+
+def kl_bound(p, level, end):
+    def excess(q):
+        return rel_entr(p, q) + rel_entr(1 - p, 1 - q) - level
+
+    far = abs(end - 1e-15)
+    return end if p == end or excess(far) < 0 else brentq(excess, p, far, xtol=1e-15)
+
+
+def etgstop(patience, horizon):
+    def step(phase, mean, var, n, t):
+        level = 2 * math.log(horizon) / n
+        if phase == "start" and n * kl_bound(mean, level, 0) >= patience * math.log(horizon):
+            phase = "greedy"
+        if phase == "start" and kl_bound(mean, level, 1) <= horizon ** (-1 / 3):
+            phase = "quit"
+        return phase, {"start": 1.0, "greedy": mean, "quit": 0.0}[phase]
+
+    return step
+
+
+def index(formula):
+    return lambda phase, *state: (phase, min(max(formula(*state), 0), 1))
+
+
+def enumerate_auction(step, low, high, p, prices, horizon):
+    """Round by round from the rules of the auction, with regret as a difference of utilities."""
+    v, states, rows = low + p * (high - low), {("start", 0, 0): 1.0}, []
+    for t in range(1, horizon + 1):
+        following, row = defaultdict(float), np.zeros(4)
+        for (phase, n, s), mass in states.items():
+            bid = 1.0
+            if n:
+                spread = (high - low) ** 2 * s * (n - s) / n**2
+                phase, bid = step(phase, low + (high - low) * s / n, spread, n, t)
+            won = {m: chance for m, chance in prices.items() if m <= bid + 1e-13}
+            best = sum(chance * max(v - m, 0) for m, chance in prices.items())
+            regret, wins = best - sum(chance * (v - m) for m, chance in won.items()), sum(won.values())
+            row += mass * np.array([regret, wins, bid < v - 1e-13, (bid - v) ** 2])
+            following[phase, n, s] += mass * (1 - wins)
+            following[phase, n + 1, s] += mass * wins * (1 - p)
+            following[phase, n + 1, s + 1] += mass * wins * p
+        states = {state: mass for state, mass in following.items() if mass > 1e-22}
+        rows.append(row)
+    rows = np.array(rows).T
+    return {"R": rows[0].cumsum(), "N": rows[1].cumsum(), "underbid": rows[2], "mse": rows[3]}
+
+
+@pytest.mark.parametrize(
+    ("policy", "step", "values", "horizon"),
+    [
+        ("greedy", index(lambda mean, var, n, t: mean), (0, 1, 0.3), 40),
+        ("greedy", index(lambda mean, var, n, t: mean), (0.3, 0.3, 0.0), 40),
+        (
+            "klucbid(0.5)",
+            index(lambda mean, var, n, t: kl_bound(mean, math.log(t) / 2 / n, 1)),
+            (0, 1, 0.4),
+            25,
+        ),
+        (
+            "mean + sqrt(var/n) - 1/t",
+            index(lambda m, var, n, t: m + (var / n) ** 0.5 - 1 / t),
+            (0.1, 0.7, 0.4),
+            40,
+        ),
+        ("etgstop(patience=1/4)", etgstop(0.25, 60), (0, 1, 0.2), 60),
+        ("etgstop", etgstop(16, 1), (0, 1, 0.2), 1),
+    ],
+)
+@pytest.mark.parametrize("prices", [PRICES, {0.2: 0.5, 0.5: 0.5}, {1.5: 1.0}])
+def test_against_plain_enumeration(policy, step, values, horizon, prices):
+    market = empirical(list(prices), list(prices.values()))
+    result = expected_regret(policy, "two_point({}, {}, {})".format(*values), market, horizon, engine="exact")
+    for name, expected in enumerate_auction(step, *values, prices, horizon).items():
+        curve = result.quantity(name)
+        assert np.all(np.abs(curve.value - expected) <= curve.error + 1e-13), name
+
+
+@pytest.mark.parametrize(
+    ("policy", "second", "two_hundredth"),
+    [
+        ("ucbid", 0.453702136, 7.36404196),
+        ("klucbid", 0.428484499, 6.65307559),
+        ("bernstein", 0.64, 24.0049046),
+    ],
+)
+def test_reference_values(policy, second, two_hundredth):
+    result = expected_regret(policy, "bernoulli(0.2)", "uniform(0, 1)", 200)
+    assert result.engine == "exact"
+    assert result.curve.at(2)[0] == pytest.approx(second, rel=2e-9)
+    assert result.regret == pytest.approx(two_hundredth, rel=2e-9)
+    assert result.error < 1e-9 * result.regret
+
+
+def test_the_error_bound_holds_when_much_is_dropped():
+    tight, loose = (
+        expected_regret("greedy", "bernoulli(0.8)", "uniform(0.3, 1)", 400, tolerance=tolerance)
+        for tolerance in (1e-9, 0.1)
+    )
+    for name in ("R", "N", "underbid", "mse"):
+        near, far = tight.quantity(name), loose.quantity(name)
+        assert np.all(np.abs(near.value - far.value) <= far.error + near.error)
+    assert tight.regret - loose.regret > 100 * tight.error
+
+
+def test_the_printed_lower_bound_never_ends_exploration():
+    result = expected_regret("etgstop_literal", "bernoulli(0.5)", "uniform(0, 1)", 1000)
+    assert result.regret == pytest.approx(1000 * 0.5**2 / 2, rel=1e-6)
