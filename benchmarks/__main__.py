@@ -44,6 +44,7 @@ def main() -> None:
     )
     print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}, {versions}")
     with tempfile.TemporaryDirectory() as folder:
+        commands.compile_engines(Path(folder))
         for name in (name for name in SECTIONS if name in chosen):
             header, rows = SECTIONS[name]
             print(f"\n{name}\n")

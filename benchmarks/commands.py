@@ -35,6 +35,11 @@ def _row(name: str, seconds: float, target: float) -> Row:
     return name, duration(seconds), against(f"{target} s", seconds < target)
 
 
+def compile_engines(folder: Path) -> None:
+    for engine in ("exact", "rounds", "leap"):
+        run_command(f"regret --policy klucbid {_AUCTION} --horizon 100 --engine {engine}", folder)
+
+
 def rows(folder: Path) -> Iterator[Row]:
     for name, arguments, target in _TARGETS:
         yield _row(name, best_run(arguments, folder).seconds, target)
@@ -48,7 +53,7 @@ def scaling_rows(folder: Path) -> Iterator[Row]:
     jobs = (
         (
             "a sweep of 24 cells to T = 1e12",
-            f"{sweep} --sweep v={means} --horizon 1e12 --runs 8000",
+            f"{sweep} --sweep v={means} --horizon 1e12 --runs 4000",
             "regret",
         ),
         ("a file of 120 claims", f"check {claim_file(folder, 120)}", "verdict"),

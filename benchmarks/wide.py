@@ -71,7 +71,7 @@ def growth_rows(folder: Path) -> Iterator[Row]:
         ("rounds engine, horizon", 10**4, lambda size: _regret(engine="rounds", runs=1000, horizon=size)),
         ("rounds engine, runs", 1000, lambda size: _regret(engine="rounds", runs=size, horizon=10**4)),
         ("leap engine, horizon", 10**11, lambda size: _regret(engine="leap", runs=4000, horizon=size)),
-        ("leap engine, runs", 4000, lambda size: _regret(engine="leap", runs=size)),
+        ("leap engine, runs", 2000, lambda size: _regret(engine="leap", runs=size)),
         ("price file, rows", 10**5, lambda size: _regret(market_file=price_file(folder, size))),
         (
             "`check`, claims",

@@ -2,14 +2,17 @@
 
 import math
 
+import numpy as np
 import pytest
 from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
+import verify
 from verify import bounds
-from verify.auction import policy_of
+from verify.auction import INDEX_POLICIES, policy_of
+from verify.engines.program import compile_policy
 from verify.language import evaluate
-from verify.strategies import histories, levels, markets, probabilities, sample_sizes
+from verify.strategies import histories, levels, markets, probabilities, sample_sizes, value_laws
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 thorough = settings(quick, max_examples=200)
@@ -106,3 +109,27 @@ def test_each_ucb_policy_bids_the_upper_end_of_its_interval(history, name):
     state = {"mean": history.mean, "var": history.var, "n": history.n, "t": history.t}
     _, upper = INTERVALS[name](history.mean, history.n, 1.1 * math.log(history.t), history.var)
     assert min(float(evaluate(policy.bid, state, digits=17)), 1) == pytest.approx(upper, rel=1e-12)
+
+
+@thorough
+@given(histories(), st.sampled_from([*INDEX_POLICIES, "mean - 1/n", "2*mean + sqrt(var)"]))
+def test_a_compiled_bid_is_its_formula_clipped_to_the_unit_interval(history, name):
+    policy = policy_of(name)
+    state = {"mean": history.mean, "var": history.var, "n": history.n, "t": history.t}
+    (bid,) = compile_policy(policy, history.t).bids(
+        history.mean, history.var, history.n, np.array([history.t])
+    )
+    assert 0 <= bid <= 1
+    assert bid == pytest.approx(
+        np.clip(float(evaluate(policy.bid, state, digits=17)), 0, 1), rel=1e-11, abs=1e-15
+    )
+
+
+@quick
+@given(markets(), value_laws(two_valued=True), st.sampled_from(list(INDEX_POLICIES)))
+def test_a_policys_regret_grows_and_lies_between_two_sums_of_squares(market, values, policy):
+    result = verify.regret(policy, values=values, market=market, horizon=30, engine="exact", workers=1)
+    costs, half_squares = np.diff(result.curve.value, prepend=0), result.mse.value / 2
+    low, high = market.density_range()
+    assert np.all(costs >= low * half_squares * (1 - 1e-3) - 1e-12)
+    assert math.isinf(high) or np.all(costs <= high * half_squares * (1 + 1e-3) + 1e-12)

@@ -98,6 +98,17 @@ def test_predictions(policy, market, law, constant):
     assert (prediction.law, prediction.value) == (law, pytest.approx(constant))
 
 
+@pytest.mark.parametrize("policy", ["mean + sqrt((1 + var)*log(t)/n)/2", "klucbid_plus"])
+def test_a_prediction_matches_the_simulated_slope(policy):
+    laws = {"values": "two_point(0.1, 0.8)", "market": "beta(2, 2)"}
+    prediction = predict(policy, **laws)
+    curve = verify.regret(policy, horizon=10**12, runs=1000, workers=1, **laws).curve
+    (early, late), (start, end) = zip(
+        *((curve.at(t)[0], evaluate(prediction.growth, {"T": t})) for t in (10**8, 10**12)), strict=True
+    )
+    assert (late - early) / float(end - start) == pytest.approx(prediction.value, rel=0.08)
+
+
 @pytest.mark.parametrize(
     ("policy", "values", "market", "cause"),
     [
@@ -135,6 +146,9 @@ def test_a_wrong_derivation_is_stopped_by_its_check(monkeypatch):
         {"topic": "kl", "order": "1e9"},
         {"topic": "kl", "market": "uniform(0, 1)"},
         {"topic": "regret", "market": "uniform(1, 0)"},
+        {"topic": "regret", "market": "uniform(-1, 1)"},
+        {"topic": "rate", "values": "uniform(0, 2)"},
+        {"topic": "rate", "policy": "mean + exp(exp(t))/n"},
     ],
 )
 def test_bad_input(options):

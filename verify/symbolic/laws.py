@@ -11,11 +11,9 @@ import sympy
 
 from verify.auction import Law, law_of
 from verify.errors import InputError
-from verify.language import parse_law, to_sympy, to_text
-from verify.language.tree import Call, Expr, Var, fresh_name, substitute, variables
+from verify.language import from_sympy, parse_law, to_sympy, to_text
+from verify.language.tree import Call, Expr, Relation, Var, fresh_name, substitute, variables
 from verify.symbolic.terms import Formula, m
-
-MAX_DEGREE = 40
 
 
 class NotElementary(Exception):
@@ -58,6 +56,12 @@ class SymbolicLaw:
             )
             for low, high in itertools.pairwise(ends)
         ]
+
+    def ordering(self) -> tuple[Relation, ...]:
+        """The order that `pieces` takes the corners to be in, as far as it depends on the parameters."""
+        corners = sorted({sympy.S.Zero, sympy.S.One, *self._corners(self.tree)}, key=self.at_example)
+        pairs = ((low, high) for low, high in itertools.pairwise(corners) if not (high - low).is_number)
+        return tuple(Relation(from_sympy(low), "<", from_sympy(high)) for low, high in pairs)
 
     def moments(self) -> tuple[Formula, Formula]:
         """The mean and the variance."""
@@ -102,11 +106,15 @@ class SymbolicLaw:
                 return (1 - p) * past(a) + p * past(b)
             case "uniform", [a, b]:
                 return sympy.S(past(a)) if past(a) == past(b) else (m - a) / (b - a)
-            case _, [a, b] if b.is_Integer and b <= MAX_DEGREE:
+            case _, [a, b] if _has_short_form(a, b):
                 return _beta_cdf(m, a, int(b))
-            case _, [a, b] if a.is_Integer and a <= MAX_DEGREE:
+            case _, [a, b] if _has_short_form(b, a):
                 return 1 - _beta_cdf(1 - m, b, int(a))
         raise NotElementary
+
+
+def _has_short_form(a: Formula, b: Formula) -> bool:
+    return bool(b.is_Integer and b <= (40 if a.is_number else 4))
 
 
 def _beta_cdf(x: Formula, a: Formula, b: int) -> Formula:
@@ -129,7 +137,12 @@ def symbolic_law(text: str, reserved: Collection[str] = ()) -> SymbolicLaw:
         values = [sympy.Rational(draws.randrange(1, 1009), 1009 * (1 + attempt % 8)) for _ in names]
         example = dict(zip(names, values if attempt else sorted(values), strict=True))
         try:
-            return SymbolicLaw(tree, example, law_of(tree, {k: float(x) for k, x in example.items()}))
+            numeric = law_of(tree, {name: float(value) for name, value in example.items()})
+            if numeric.support[0] < 0:
+                raise InputError(
+                    f"{to_text(tree)} can be negative, and a derivation needs a law that cannot."
+                )
+            return SymbolicLaw(tree, example, numeric)
         except InputError:
             if not names:
                 raise

@@ -60,6 +60,11 @@ def smooth(formula: Formula, example: Mapping[Formula, Any]) -> Formula:
         if size(args[0]) < 1000:
             raise NoLeadingTerm("the bid is rounded to a grid that does not shrink")
         return args[0]
+    if name in ("binomial_cdf", "Integral"):
+        raise NoLeadingTerm(f"{name.lower()} has no expansion here")
+    if name == "kl":
+        p, q = args
+        return p * sympy.log(p / q) + (1 - p) * sympy.log((1 - p) / (1 - q))
     if name in ("kl_upper", "kl_lower"):
         mean, level = args
         if size(level) > 1e-3:

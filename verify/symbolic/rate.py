@@ -15,7 +15,7 @@ import sympy
 from verify.auction import INDEX_POLICIES, bid_formula
 from verify.errors import InputError
 from verify.language import to_sympy
-from verify.language.tree import Expr, Relation, Var, call, variables
+from verify.language.tree import Call, Expr, Relation, Var, call, variables, walk
 from verify.symbolic.derivation import Derivation, Step
 from verify.symbolic.leading import NoLeadingTerm, leading_in_logs, leading_term, log_T, log_t, smooth
 from verify.symbolic.setting import Setting, read_setting
@@ -82,6 +82,9 @@ def _name(policy: str) -> str:
 
 
 def _predict(bid: Expr, setting: Setting, name: str) -> Prediction:
+    exponents = [node.args[1] for node in walk(bid) if isinstance(node, Call) and node.name == "^"]
+    if variables(*exponents) & {"n", "t", "T"}:
+        raise NoLeadingTerm("an exponent changes with time")
     setting.require_recovery(bid)
     variance = 0 if setting.known.get(w) == 0 else w
     symbols = {**setting.symbols, "mean": v, "var": variance, "n": F(v) * t, "t": t, "T": T}
@@ -127,8 +130,8 @@ def _predict(bid: Expr, setting: Setting, name: str) -> Prediction:
         ),
     ]
     difference = _checked(bid, setting, constant * growth, float(power))
-    if setting.known:
-        constant = _factored(constant.xreplace(setting.known))
+    if (particular := constant.xreplace(setting.known)) != constant:
+        constant = _factored(particular)
         reason = (
             f"Here the constant is {float(constant):.6g}:" if constant.is_number else "With the laws given:"
         )

@@ -19,6 +19,7 @@ from verify.symbolic.terms import F, Formula, b, equation, f, largest_difference
 
 _UTILITY, _REGRET = sympy.Function("utility")(v, b), sympy.Function("regret")(v, b)
 _PAIRED_PIECES = 3  # with more pieces, a formula for each pair of them is no longer readable
+_FACTORED_DEGREE, _FACTORED_SIZE = 12, 200  # beyond these, factoring is slow and seldom shortens
 
 Point = dict[str, Any]
 
@@ -97,12 +98,17 @@ def derive_for_market(market: str) -> Derivation:
     except NotElementary:
         steps, formulas = _beta_in_terms_of_its_cdf(law)
     title = f"The regret of a bid in the market {to_text(law.tree)}"
-    return Derivation(title, tuple(steps), formulas, _check_against_engines(steps, law))
+    notes = (f"The parameters are taken to satisfy `{to_text(law.ordering())}`.",) if law.ordering() else ()
+    return Derivation(title, tuple(steps), formulas, _check_against_engines(steps, law), notes)
 
 
 def _tidy(formula: Formula, law: SymbolicLaw) -> Formula:
     """The shorter of its factored and expanded forms, with factors turned to be positive, and v - b."""
-    shortest = min(sympy.factor(formula), sympy.powsimp(sympy.expand(formula)), key=sympy.count_ops)
+    expanded = sympy.powsimp(sympy.expand(formula))
+    degrees = [abs(power.exp.p) for power in expanded.atoms(sympy.Pow) if power.exp.is_Rational]
+    if max(degrees, default=0) > _FACTORED_DEGREE or sympy.count_ops(expanded) > _FACTORED_SIZE:
+        return expanded
+    shortest = min(sympy.factor(formula), expanded, key=sympy.count_ops)
     factors = []
     for factor in sympy.Mul.make_args(shortest):
         base, power = factor.as_base_exp()

@@ -46,7 +46,7 @@ class Setting:
         }
         try:
             return min(max(evaluate(bid, point | state, digits, inverses), 0), 1)
-        except (Undefined, InputError) as error:
+        except (Undefined, InputError, OverflowError) as error:
             raise NoLeadingTerm(f"the bid has no value in some rounds ({error})") from None
 
     def require_recovery(self, bid: Expr) -> None:
@@ -86,6 +86,8 @@ def read_setting(values: str | None, market: str | None, parameters: Collection[
     market_law = None if market is None else symbolic_law(market, reserved=("v", "w", "m", "t", "T"))
     known: dict[Formula, Formula] = {}
     if value_law:
+        if value_law.numeric.support[1] > 1:
+            raise InputError(f"Values must lie in [0, 1], and those of {values} do not.")
         try:
             known[v], known[w] = value_law.moments()
         except NotElementary:
@@ -119,12 +121,11 @@ def _market_at(market: SymbolicLaw, mean: Formula) -> dict[Formula, Formula]:
         pieces = market.pieces()
     except NotElementary:
         pieces = []
-    if len(pieces) > 1 and not (mean.is_number and not market.example):
-        return {F(v): F(mean), f(v): f(mean)}
-    if pieces:
+    all_numbers = mean.is_number and not market.example
+    if pieces and (all_numbers or (len(pieces) == 1 and not market.ordering())):
         cdf = next(p.cdf for p in pieces if len(pieces) == 1 or mean < p.high)
         chance, density = cdf.subs(m, mean), cdf.diff(m).subs(m, mean)
-    elif mean.is_number and not market.example:
+    elif all_numbers:
         chance, density = (
             sympy.Float(method(float(mean)), 10) for method in (market.numeric.cdf, market.numeric.density)
         )
