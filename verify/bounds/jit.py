@@ -38,7 +38,8 @@ def cache_directory() -> Path:
 
 def inline(function: Function) -> Function:
     """Compile a small function into its callers, so that their loops can vectorise. It may not allocate."""
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS | {"_nrt": False})(function))
+    options: dict[str, Any] = {**_OPTIONS, "forceinline": True, "_nrt": False}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def kernel(function: Function) -> Function:
