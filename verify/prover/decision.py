@@ -52,7 +52,7 @@ class Decision:
         self._hunting: Iterator[bool] = iter(())
         self._hunted = 0.0
 
-    def run(self, proving: bool = True) -> None:
+    def run(self, proving: bool, hint: Point | None) -> None:
         """Leave a certificate, if one can be found."""
         main = Plan(Goal((), Unread(self.claim.statement, self.claim.assumptions, self.claim.market)))
         self.open = [
@@ -62,7 +62,7 @@ class Decision:
         if next(self._hunting, False):
             return
         if not proving:
-            any(self._hunting)
+            _ = any(hint and hunt.near(hint) for hunt in self.hunts) or any(self._hunting)
             return
         self.search.families.append(Library(self.claim, self.open, self.search.evident).moves)
         with suppress(_Found):
@@ -226,21 +226,25 @@ def _alarm(seconds: float) -> Iterator[None]:
         signal.signal(signal.SIGALRM, previous)
 
 
-def decide(claim: Claim, timeout: float = 10.0, proving: bool = True) -> Result:
-    """Proved, refuted, ill-posed or unknown. Without `proving`, only a counterexample is looked for."""
+def decide(claim: Claim, timeout: float = 10.0, proving: bool = True, hint: Point | None = None) -> Result:
+    """Proved, refuted, ill-posed or unknown. Without `proving`, only a counterexample is sought, near `hint` first."""
     # Some of the time is kept for the kernel's replay.
     decision = Decision(claim, timeout - min(0.5, timeout / 10))
     obstacle = "no method applies"
     try:
         with _alarm(decision.timeout):
-            decision.run(proving)
+            decision.run(proving, hint)
     except TimeoutError:
         obstacle = f"nothing was settled in {timeout:g} s"
     except Invalid as reason:
         obstacle = str(reason)
+    result = None
     if certificate := decision.certificate:
         decision.algebra.deadline = decision.start + timeout
-        result = checked(certificate, decision.algebra, claim)
-    else:
+        try:
+            result = checked(certificate, decision.algebra, claim)
+        except (TimeoutError, Invalid) as reason:
+            obstacle = f"the kernel did not accept what the search found ({str(reason) or 'time ran out'})"
+    if result is None:
         result = unsettled(claim, obstacle, [case.plan.goal for case in decision.open], decision.tightest)
     return replace(result, seconds=time.monotonic() - decision.start)

@@ -102,9 +102,9 @@ def _cuts(goal: Goal) -> list[Term]:
     return list(dict.fromkeys(cuts))
 
 
-def charts(goal: Goal, random: np.random.Generator) -> Iterator[Chart]:
+def charts(goal: Goal, random: np.random.Generator, names: Sequence[str]) -> Iterator[Chart]:
     """The goal's own chart, then charts of its parts on one side of some cuts."""
-    names, cuts = sorted(goal.variables), _cuts(goal)
+    cuts = [cut for cut in _cuts(goal) if cut.variables <= set(names)]
     free = [x for x, limits in chart(goal.facts, orders(goal.facts, names)[0]) if not limits]
     for attempt in count():
         chosen = [cuts[i] for i in random.integers(len(cuts), size=attempt % 3)] if cuts else []
@@ -142,7 +142,7 @@ def descents(goal: Goal, scales: Sequence[Term]) -> Iterator[tuple[Point, float]
     """One descent after another of the target's term over a scale: each gives its last point and margin."""
     random = np.random.default_rng(1)
     term = goal.claim.term
-    for attempt, region in enumerate(charts(goal, random)):
+    for attempt, region in enumerate(charts(goal, random, sorted(goal.variables))):
         scale = scales[(attempt + attempt // 3) % len(scales)]
 
         def margin(z: Array, region: Chart = region, scale: Term = scale) -> float:

@@ -68,7 +68,7 @@ def _forgotten(goal: Goal, hard: list[Fact]) -> Iterator[Plan]:
     new: list[Fact] = []
     for known in hard:
         if fact(known.term, "==").term not in radicands(term) and not has_market(known.term):
-            for instead in [[], *([side] for side in sides if side not in goal.facts)]:
+            for instead in [[], *([side] for side in sides if side not in goal.facts and side.term != term)]:
                 rest = Goal.of({*goal.facts, *new, *instead} - {known, *unused}, goal.target, goal.densities)
                 if is_plausible(rest) and not (goal.claim.op == ">" and touches_zero(rest)):
                     unused.append(known)
@@ -148,5 +148,11 @@ def combined(goal: Goal, known: Fact) -> Iterator[Plan]:
                 and is_algebraic(sum_ := side * (other.term + multiple * known.term))
             ):
                 plan = Plan(goal)
-                plan.having(fact(sum_, ">" if other.op == ">" else ">="), without=(known, other))
+                new = fact(sum_, ">" if other.op == ">" else ">=")
+                if is_plausible(Goal.of(set(goal.facts) - {known, other}, new)):
+                    continue  # it says nothing new
+                plan.having(new, without=(known, other))
+                if new not in goal.facts:
+                    gap, *_ = plan.children[1].by("bound", side * other.term * new.term / sum_, False)
+                    gap.by("factor", known.term)
                 yield plan

@@ -9,7 +9,6 @@ from functools import partial
 from itertools import combinations, permutations
 
 from verify.kernel.calculus import log, power, substitute
-from verify.kernel.enclosure import numeric_bounds
 from verify.kernel.goals import Goal, fact
 from verify.kernel.terms import ONE, ZERO, Atom, Invalid, Term, product, total, variable
 from verify.prover.plans import Move, Plan, single
@@ -27,7 +26,7 @@ from verify.prover.tidying import Check, change_variable
 
 
 def moves(goal: Goal, evident: Check) -> Iterator[Move]:
-    for family in (_logarithms, _exponentials, _powers, _quadratics, _substitutions, _first_integer):
+    for family in (_logarithms, _exponentials, _powers, _quadratics, _substitutions):
         with suppress(Invalid):
             yield from family(goal, evident)
 
@@ -246,10 +245,3 @@ def _substitutions(goal: Goal, evident: Check) -> Iterator[Move]:
                         (0 if fewer else max(difficulty(after), now - 2) + 4),
                         partial(_renamed, goal, x, value, "w"),
                     )
-
-
-def _first_integer(goal: Goal, _: Check) -> Iterator[Move]:
-    for x in sorted(goal.variables):
-        low = numeric_bounds(goal.facts, x)[0]
-        if fact(variable(x), "integer") in goal.facts and low is not None:
-            yield 50, partial(iter, [single(goal, "integer", variable(x), int(low))])

@@ -95,7 +95,8 @@ class Search:
             plan = Plan(goal)
             rest = plan.having(without=unused)
             opaque = [term for term in rest.goal.terms if not is_algebraic(term)]
-            if sum(len(term.top) for term in opaque if not has_market(term)) > 80:
+            size = sum(len(term.top) for term in opaque if not has_market(term))
+            if size > (60 if target.term in opaque and len(opaque) <= 3 else 12) and effort == GLANCE:
                 break
             for bits in (ROUGH, FINE) if effort > GLANCE and _has_constants(rest.goal) else (ROUGH,):
                 if self._z3(rest.goal, bits, GLANCE if opaque else effort):
@@ -219,5 +220,6 @@ class Search:
             all(map(is_algebraic, goal.terms))
             and not _has_constants(goal)
             and all(k.op in SIGNS for k in goal.facts)
+            and not goal.densities
         )
         return is_exact and not self.evident(goal) and self._spent.get((goal, ROUGH)) == inf

@@ -24,7 +24,7 @@ def varying(atoms: Iterable[Atom], *kinds: str) -> list[Atom]:
 
 @memoised
 def is_algebraic(term: Term) -> bool:
-    return not varying(term.all_atoms, "log", "exp", "erf", "market")
+    return not (varying(term.all_atoms, "log", "exp", "erf") or has_market(term))
 
 
 @memoised
@@ -41,7 +41,7 @@ def coefficient(term: Term, atom: Atom) -> Term:
 @memoised
 def difficulty(term: Term) -> float:
     """A guess at the work left before only algebra remains."""
-    hard = (f for f, n in term.factors[1] if n > 0 and n % 2 and not (f.atom and f.atom.kind != "market"))
+    hard = (f for f, n in term.factors[1] if n > 0 and n % 2 and not (f.atom and f.atom.kind == "exp"))
     return sum(map(_polynomial_difficulty, hard))
 
 
@@ -72,10 +72,10 @@ def _polynomial_difficulty(polynomial: Term) -> float:
         elif atom.kind in ("exp", "erf"):
             score += 3 * (atom.kind == "erf")
             degree = max(int(c.top.total_degree()) for n, c in powers.items() if n)
-            score += len(powers) + 0.5 * min(degree, 4) + 0.5 * inner
+            score += 1.4 + 0.3 * len(powers) + 0.5 * min(degree, 4) + 0.5 * inner
         else:
             is_mixed = len({scale > 0 for scale, _ in u.monomials}) > 1
-            score += 0.3 + 0.5 * inner + (max(0, len(u.top) - 2) * (2.5 if is_mixed else 1) if inner else 0)
+            score += 0.3 + inner + (max(0, len(u.top) - 2) * (2.5 if is_mixed else 1) if inner else 0)
     return score
 
 

@@ -122,7 +122,8 @@ def _idle_variable(goal: Goal, evident: Check) -> Plan | None:
 def _shadows(goal: Goal, about: tuple[Fact, ...], x: str, evident: Check) -> Iterator[Fact]:
     """What the facts about x say once x is moved to one of its bounds."""
     points = sample(goal)
-    ends = [solved[0] for known in about if known.op in SIGNS and (solved := linear_root(known.term, x))]
+    limits = (linear_root(known.term, x) for known in about if known.op in SIGNS)
+    ends = [root for root, slope in filter(None, limits) if is_algebraic(slope)]
     for known, end in itertools.product(about, dict.fromkeys(ends)):
         with suppress(Invalid):
             term = points.settled(substitute(known.term, {x: end})) if known.op in (">", ">=") else ZERO
@@ -219,6 +220,14 @@ def _whole_bound(goal: Goal, _: Check) -> Plan | None:
                 return single(goal, "integer", variable(x), floor(low))
             if high is not None and (high.denominator > 1 or fact(high - variable(x), ">") in goal.facts):
                 return single(goal, "integer", variable(x), ceil(high) - 1)
+    # What fails between two whole numbers may hold at them.
+    for x in sorted(goal.claim.term.variables):
+        if fact(variable(x), "integer") in goal.facts:
+            relaxed = Goal.of(set(goal.facts) - {fact(variable(x), "integer")}, goal.target, goal.densities)
+            points = sample(relaxed)
+            failing = points.columns[x][points.signs(goal.claim.term) < 0]
+            if len(failing) and abs(failing).max() < 12 and goal.claim.op in (">", ">="):
+                return single(goal, "integer", variable(x), floor(failing[0]))
     return None
 
 

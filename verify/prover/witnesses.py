@@ -19,6 +19,7 @@ from verify.kernel.goals import SIGNS, Goal, Signs, fact
 from verify.kernel.markets import Undefined
 from verify.kernel.meaning import Reader
 from verify.kernel.terms import ONE, ZERO, Invalid, Term
+from verify.language import to_text
 from verify.language.tree import Call, Expr
 from verify.prover.cases import Case
 from verify.prover.descent import Point, descents
@@ -34,11 +35,15 @@ SIMPLE = [
 Confirm = Callable[[Mapping[str, Expr]], bool]
 
 
+def _exponent(value: Fraction) -> int:
+    return floor((abs(value.numerator).bit_length() - value.denominator.bit_length()) * 0.30103)
+
+
 def rounded(value: Fraction, digits: int) -> Fraction:
     """A simple fraction, or else the decimal, that agrees with the value to about so many digits."""
     if not value:
         return value
-    exponent = floor((abs(value.numerator).bit_length() - value.denominator.bit_length()) * 0.30103)
+    exponent = _exponent(value)
     unit = Fraction(10) ** (exponent + 1 - digits)
     simple = value.limit_denominator(12)
     return (
@@ -48,12 +53,22 @@ def rounded(value: Fraction, digits: int) -> Fraction:
     )
 
 
+def _powers_of_ten(value: Fraction) -> list[Fraction]:
+    """The powers of ten next to the value, and some nearer to 1."""
+    exponent = _exponent(value) if value else 0
+    return [
+        (1 if value > 0 else -1) * Fraction(10) ** n
+        for n in (exponent - 1, exponent, exponent + 1, *(exponent * k // 8 for k in range(1, 8)))
+    ]
+
+
+def _digits(value: Fraction) -> int:
+    """How many digits other than 0 it takes to write the value, as a fraction or a decimal."""
+    return sum(digit in "123456789" for digit in to_text(number(value)))
+
+
 def _size(value: Fraction) -> int:
-    return (
-        SIMPLE.index(value)
-        if value in SIMPLE
-        else 20 + len(str(value).replace("0", "")) * 4 + len(str(value))
-    )
+    return SIMPLE.index(value) if value in SIMPLE else 30 + 6 * _digits(value) + len(str(value))
 
 
 class Hunt:
@@ -119,7 +134,12 @@ class Hunt:
         else:
             return False
         for x in self.names * 2:
-            options = {*SIMPLE[:11], *(rounded(best[x], n) for n in levels), *best.values()}
+            options = {
+                *SIMPLE[:11],
+                *_powers_of_ten(best[x]),
+                *(rounded(best[x], n) for n in levels),
+                *best.values(),
+            }
             for value in sorted(
                 (v for v in options if _size(v) < _size(best[x])), key=lambda v: (_size(v), v)
             ):
