@@ -43,16 +43,7 @@ MEANINGS = {
 def check_document(results: Sequence[Result]) -> Document:
     anchors = [f"claim-{index}" for index in range(1, len(results) + 1)]
     rows: list[list[Text]] = [
-        [
-            verdict(result),
-            [
-                Link(anchor, Styled("strong", result.name)),
-                ": ",
-                formula(result.claim.statement),
-                " ",
-                _scope(result.claim),
-            ],
-        ]
+        [verdict(result), [Link(anchor, Styled("strong", result.name)), ": ", _in_brief(result.claim)]]
         for anchor, result in zip(anchors, results, strict=True)
     ]
     return Document(
@@ -93,14 +84,13 @@ def key(results: Sequence[Result]) -> Paragraph:
 
 
 def card(result: Result, anchor: str | None = None, unfold: bool = False) -> Card:
-    display, *rest = statement(result)
-    rest += _grounds(result)
     plotted = result.slice and result.verdict not in ("proved", "supported")
-    body = [display, Beside([rest, [_picture(result)]])] if plotted else [display, *rest]
+    grounds = _grounds(result)
+    body = statement(result) + ([Beside([grounds, [_picture(result)]])] if plotted else grounds)
     if result.proof:
         lines: list[Block] = [
             Paragraph(
-                [part if isinstance(part, str) else formula(part) for part in line.parts],
+                [part if isinstance(part, str) else formula(part, large=True) for part in line.parts],
                 small=True,
                 indent=min(line.depth, 8),
             )
@@ -114,8 +104,12 @@ def card(result: Result, anchor: str | None = None, unfold: bool = False) -> Car
 def statement(result: Result) -> list[Block]:
     """The claim as it was understood, and its note."""
     claim = result.claim
-    display = Display(formula(claim.statement), _scope(claim))
-    return [display, Paragraph(Styled("muted", claim.note), small=True)] if claim.note else [display]
+    blocks: list[Block] = [Display(formula(claim.statement), condition(claim.assumptions))]
+    if setting := _setting(claim):
+        blocks.append(Paragraph(setting, small=True, indent=1))
+    if claim.note:
+        blocks.append(Paragraph(Styled("muted", claim.note), small=True))
+    return blocks
 
 
 def _grounds(result: Result) -> list[Block]:
@@ -141,9 +135,14 @@ def _picture(result: Result) -> Picture:
     return Picture(svg(lambda ax: plot_sides(result, ax), SMALL), f"Both sides of {result.statement}")
 
 
-def _scope(claim: Claim) -> Text:
-    parts = [condition(claim.assumptions)] if claim.assumptions else []
-    parts += [[f"{name} ", Styled("code", text)] for name, text in claim.setting.items()]
+def _in_brief(claim: Claim) -> Text:
+    return joined(
+        [part for part in (formula(claim.statement), condition(claim.assumptions), _setting(claim)) if part]
+    )
+
+
+def _setting(claim: Claim) -> Text:
+    parts: list[Text] = [[f"{name} ", Styled("code", text)] for name, text in claim.setting.items()]
     if claim.using:
         parts.append(f"using {', '.join(lemma.name for lemma in claim.using)}")
     return joined(parts, "; ")

@@ -11,6 +11,7 @@ class Math:
     """Typst mathematics, from the language's printer or this package. Lines may break between pieces."""
 
     pieces: tuple[str, ...]
+    large: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,12 @@ class Heading:
 
 @dataclass(frozen=True)
 class Paragraph:
+    """A `leading` paragraph stays on the page of what follows it."""
+
     text: Text
     small: bool = False
     indent: int = 0
+    leading: bool = False
 
 
 @dataclass(frozen=True)

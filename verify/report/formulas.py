@@ -15,12 +15,13 @@ if TYPE_CHECKING:
     from verify.engines.result import Rate
 
 # In symbols: about a phone's line, and about the PDF's.
-SHORT, LONG = 22, 60
+SHORT, LONG = 18, 60
 OPERATOR = re.compile(r" (?=(?:[-+<>=]|[<>!]=) )|(?<=,) (?:quad )?")
 BRACKETED = re.compile(r'(op\("\w+"\)|[A-Za-z]?|frac|sqrt|abs|floor|ceil)\((.*)\)')
 
 
-def formula(item: Printable) -> Math:
+def formula(item: Printable, large: bool = False) -> Math:
+    """`large` keeps fractions at full size within a line of text."""
     lines: list[str] = []
     for piece in _pieces(to_typst(item)):
         if lines and _width(lines[-1]) + _width(piece) <= SHORT:
@@ -28,7 +29,7 @@ def formula(item: Printable) -> Math:
         else:
             # Alone at the start of a piece, a sign would be set tight, as in -x.
             lines.append(re.sub(r"^([-+]) ", r"\1 med ", piece))
-    return Math(tuple(lines))
+    return Math(tuple(lines), large)
 
 
 def condition(relations: Sequence[Relation]) -> Text:

@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.typing import ColorType, LineStyleType
+from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike
 
 from verify.errors import InputError
@@ -51,9 +51,9 @@ STYLE: dict[Any, Any] = {
     "svg.hashsalt": "verify",
     "text.usetex": False,
 }
-GUIDES: dict[str, tuple[Callable[[Regret], float | None], LineStyleType]] = {
-    "predicted leading term": (predicted_constant, "--"),
-    "the theorem’s leading term": (bound_constant, ":"),
+GUIDES: dict[str, tuple[Callable[[Regret], float | None], tuple[int, int]]] = {
+    "predicted leading term": (predicted_constant, (4, 4)),
+    "the theorem’s leading term": (bound_constant, (1, 3)),
 }
 LONGEST_LABEL = 60
 # Over more decades than this, two sides would look like one line, so their ratio is drawn.
@@ -118,13 +118,16 @@ def plot_regret(results: Sequence[Regret], ax: Axes | None = None, labels: Seque
 def plot_against_log_squared(results: Sequence[Regret], ax: Axes, labels: Sequence[str] = ()) -> Axes:
     """Regret against log² T, where a log² law is a straight line, with the predicted slope and the bound."""
     guides: dict[str, Line2D] = {}
-    for result, label in zip(results, labels or distinct_labels(results), strict=True):
+    for index, (result, label) in enumerate(zip(results, labels or distinct_labels(results), strict=True)):
         x = np.log(result.curve.t) ** 2
         colour = band(ax, x, result.curve.value, result.curve.error, label=label)
         for name, (constant_of, dashes) in GUIDES.items():
             if constant := constant_of(result):
-                ax.plot(x, constant * x, color=colour, linestyle=dashes, linewidth=1.1)
-                guides[name] = Line2D([], [], color=GREY, linestyle=dashes, linewidth=1.1, label=name)
+                # Shifted dashes keep two equal lines both visible.
+                ax.plot(
+                    x, constant * x, color=colour, linestyle=(index * sum(dashes) / 2, dashes), linewidth=1.1
+                )
+                guides[name] = Line2D([], [], color=GREY, linestyle=(0, dashes), linewidth=1.1, label=name)
     highest = max(float(result.regret + result.error) for result in results)
     horizon = max(result.horizon for result in results)
     ax.set(

@@ -33,7 +33,7 @@
 #let inline(node, ..room) = {
   if type(node) == str { return wrappable(node) }
   if type(node) == array { return node.map(part => inline(part, ..room)).sum(default: []) }
-  if node.kind == "Math" { return formula(node, ..room) }
+  if node.kind == "Math" { return formula(node, display: node.large, ..room) }
   if node.kind == "Link" { return link(label(node.anchor), inline(node.text)) }
   if node.kind == "Badge" {
     if web { return tag("span", class: "badge " + node.verdict, node.text) }
@@ -78,7 +78,8 @@
     if web {
       tag("p", class: if node.small { "small" }, style: "--indent:" + str(node.indent), inline(node.text))
     } else {
-      block(inset: (left: node.indent * 0.9em), text(size: if node.small { 0.92em } else { 1em }, par(inline(node.text))))
+      let words = text(size: if node.small { 0.92em } else { 1em }, par(inline(node.text)))
+      block(inset: (left: node.indent * 1.2em), sticky: node.leading, words)
     }
   } else if node.kind == "Display" {
     let body = formula(node.formula, display: true)
@@ -96,10 +97,10 @@
   } else if node.kind == "Beside" {
     let columns = node.columns.map(blocks)
     if web { tag("div", class: "beside", ..columns.map(column => tag("div", column))) } else {
-      grid(columns: (1fr,) * columns.len(), gutter: 1em, ..columns.map(column => grid.cell(breakable: false, {
-        set par(justify: false)
-        column
-      })))
+      set par(justify: false)
+      let cells = columns.map(column => grid.cell(breakable: false, column))
+      let headed = node.columns.first().any(part => part.kind == "Heading")
+      block(above: if headed { 1.6em } else { auto }, grid(columns: (1fr,) * cells.len(), gutter: 1em, ..cells))
     }
   } else if node.kind == "Card" {
     let (title, aside, body) = (inline(node.title), inline(node.aside), blocks(node.body))

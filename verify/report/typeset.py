@@ -6,6 +6,7 @@ import base64
 import dataclasses
 import io
 import json
+import re
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ VERDICT_COLOURS = {
     "unknown": "#5b6470",
     "ill-posed": "#7b3fa0",
 }
+SPACING_ACCENTS = str.maketrans("\u0302\u0303\u0304", "ˆ˜¯")
 
 
 def typeset(document: Document) -> tuple[str, bytes]:
@@ -37,7 +39,16 @@ def typeset(document: Document) -> tuple[str, bytes]:
     pdf = compiler.compile(format="pdf", sys_inputs={"document": data, "format": "pdf"})
     assert isinstance(page, bytes) and isinstance(pdf, bytes)
     head, body = page.decode().split("</head>", 1)
+    body = re.sub("<math.*?</math>", lambda match: _for_chromium(match[0]), body)
     return f"{head}<style>{_style_sheet(font, body)}</style></head>{body}", pdf
+
+
+def _for_chromium(mathml: str) -> str:
+    """Chromium misplaces combining accents, and pads a stretchy bracket even where nothing is tall."""
+    mathml = mathml.translate(SPACING_ACCENTS)
+    if re.search("<mfrac|<msqrt|[∫∑]", mathml):
+        return mathml
+    return re.sub(r"<mo(?=>[()\[\]{}]<)", '<mo stretchy="false"', mathml)
 
 
 def _as_data(node: Any) -> Any:

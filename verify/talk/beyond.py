@@ -129,7 +129,7 @@ def _worst_case(findings: Findings) -> list[Block]:
                 markersize=3,
             )
         ax.set(xscale="log", yscale="log", xlabel="horizon $T$", ylabel="largest regret over $v$")
-        legend(ax)
+        legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
 
     return [
         Heading("The worst case of each policy", level=2),
@@ -141,7 +141,7 @@ def _worst_case(findings: Findings) -> list[Block]:
                 "the worst mean at $10^12$."
             )
         ),
-        Picture(svg(draw, (6.0, 2.6)), "The worst-case regret of each policy against the horizon"),
+        Picture(svg(draw, (6.6, 2.4)), "The worst-case regret of each policy against the horizon"),
         Table("wllrr", ["Policy", "Talk’s bound", "Measured order", "Ratio", ["Worst ", Math(("v",))]], rows),
     ]
 

@@ -29,14 +29,12 @@ def section(findings: Findings) -> list[Block]:
         outcome = prose(erratum.outcome) if is_confirmed(erratum, findings) else Styled("strong", UNCONFIRMED)
         blocks += [
             Heading([f"{erratum.label}. ", prose(erratum.title)], level=2, anchor=erratum.label),
-            _labelled(
-                "Printed",
-                [Styled("muted", f"({erratum.where}) "), prose(erratum.printed), " ", prose(erratum.comment)],
-            ),
+            _labelled(f"Printed ({erratum.where})", prose(erratum.printed)),
+            _labelled("The trouble", prose(erratum.comment)),
             *(card(findings.claims[name]) for name in erratum.wrong),
             _labelled("Correction", prose(erratum.correction)),
             *(_linked_card(findings.claims[name]) for name in erratum.right),
-            _labelled("Consequence", outcome),
+            _labelled("Consequence", outcome, leading=False),
         ]
     return [*blocks, Heading("Smaller slips", level=2), Bullets([prose(slip) for slip in SLIPS])]
 
@@ -45,8 +43,8 @@ def record(findings: Findings) -> list[dict[str, Any]]:
     return [vars(erratum) | {"confirmed": is_confirmed(erratum, findings)} for erratum in ERRATA]
 
 
-def _labelled(label: str, text: Text) -> Paragraph:
-    return Paragraph([Styled("strong", f"{label}. "), text])
+def _labelled(label: str, text: Text, leading: bool = True) -> Paragraph:
+    return Paragraph([Styled("strong", f"{label}. "), text], leading=leading)
 
 
 def _linked_card(result: Result) -> Card:

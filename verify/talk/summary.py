@@ -30,6 +30,11 @@ from verify.talk.sources import ERRATA, Chapter
 
 # From the weakest standing to the strongest.
 STANDING = ("ill-posed", "refuted", "contradicted", "unknown", "supported", "proved")
+NOTATION = (
+    "$R_T$ is the regret after $T$ rounds. The item's value has mean $v$ and variance $w$. The highest "
+    "competing bid has law $F$, whose density is bounded by $beta$, above or below as each result needs. "
+    "$gamma$ sets an index's optimism. The signs $lt.tilde$ and $gt.tilde$ leave out terms of lower order."
+)
 
 
 def section(findings: Findings, sections: Mapping[str, str]) -> list[Block]:
@@ -42,10 +47,11 @@ def section(findings: Findings, sections: Mapping[str, str]) -> list[Block]:
         Paragraph([_conclusion(findings), f" Of {len(results)} claims: ", tally(results)]),
         Table(
             "wlll",
-            ["Result, as corrected", "Verdict", "With its steps", "Errata"],
+            ["Result, as corrected", "Verdict", "Errata", "With its steps"],
             [_row(findings, chapter) for chapter in findings.chapters],
         ),
         key(results),
+        Paragraph(prose(NOTATION), small=True),
         Beside(
             [
                 [Heading("What is wrong", level=2), _wrong(findings)],
@@ -85,8 +91,8 @@ def _row(findings: Findings, chapter: Chapter) -> list[Text]:
     return [
         Link(chapter.name, prose(chapter.summary)),
         Badge(weakest, weakest),
-        ", ".join(f"{counts[name]} {name}" for name in ("proved", "supported", "unknown") if counts[name]),
         joined(errata),
+        ", ".join(f"{counts[name]} {name}" for name in ("proved", "supported", "unknown") if counts[name]),
     ]
 
 
