@@ -85,20 +85,23 @@ def exact_curves(setting: Setting, watch: Watch, tolerance: float = TOLERANCE) -
 
     entries, nobody = _opening(setting, p, sums), _Entry(np.empty(0), np.empty(0), 0)
     start, stop, regret = horizon, 0, float(market.regret(values.mean, 1.0))
+    cut, spent = max(_NEGLIGIBLE, 1e-3 * tolerance / horizon**3), 0.0
     for wins in itertools.count(1):
         entry = next(entries, nobody)
         if entry is nobody and start >= stop:
             break
-        watch.report(min(wins / horizon, 1.0))
-        # Each count of losses sheds less than `cut` on average, and that mass can lose `worst` a round.
-        cut = 6 * tolerance * regret / (max(worst, _NEGLIGIBLE) * horizon**2 * max(stop - start, 30))
-        cut = min(max(cut, _NEGLIGIBLE), 1e-5 * tolerance)
-        start, stop, gained = _push(
+        start, stop, gained, lost_rounds = _push(
             program, rows, prices, flow, entry, mass, sums, wins, start, stop, (p, low, high - low), cut
         )
         if math.isnan(gained):
             raise undefined_bid(rows)
-        regret += gained
+        # Steer the cut so that what is left of the tolerance is spread over the counts of wins still to come.
+        done = min((wins + (start if start < stop else 0)) / horizon, 1.0)
+        regret, spent = regret + gained, spent + worst * lost_rounds
+        share = (0.8 * tolerance * regret - spent) / (wins / done - wins + 10)
+        change = min(max(share / (worst * lost_rounds + 1e-300), 0.25), 16.0) ** 0.5
+        cut = min(max(cut * change, _NEGLIGIBLE), 1e-5 * tolerance)
+        watch.report(done)
 
     missing = np.cumsum(sums[:, _DROPPED]) + _NEGLIGIBLE * horizon**2
     totals = np.cumsum(sums[:, 0]), np.cumsum(sums[:, 1]), np.minimum(sums[:, 2], 1), sums[:, 3].copy()
@@ -175,10 +178,11 @@ def _push(
     stop: int,
     values: tuple[float, float, float],
     cut: float,
-) -> tuple[int, int, float]:
+) -> tuple[int, int, float, float]:
     """Follow the mass that has `wins` wins until it wins again, turning `flow` into the next count's.
 
-    `flow` holds mass from `start` to `stop` losses. Returns the new range and the regret on the way, or NaN.
+    `flow` holds mass from `start` to `stop` losses. Returns the new range, the regret on the way (NaN at
+    an undefined bid), and the rounds that the dropped mass had yet to play.
     """
     p, low, span = values
     first, count, horizon = flow.first, flow.count, len(sums)
@@ -193,7 +197,7 @@ def _push(
         rows[WINS, s], mass[s] = wins, 0.0
 
     left, right = most, fewest
-    new_start, new_stop, gained = horizon, 0, 0.0
+    new_start, new_stop, gained, lost_rounds = horizon, 0, 0.0, 0.0
     for losses in range(0 if entering else start, horizon - wins):
         if left >= right:
             if losses >= max(stop, entering):
@@ -209,6 +213,7 @@ def _push(
         while left < right and min(mass[left], mass[right - 1]) < cut:
             end = left if mass[left] < cut else right - 1
             totals[_DROPPED] += mass[end]
+            lost_rounds += mass[end] * (horizon - wins - losses)
             mass[end] = 0.0
             left, right = (left + 1, right) if end == left else (left, end)
         count[losses] = 0
@@ -220,7 +225,7 @@ def _push(
         for i in range(times.size):
             times[i] = wins + losses + 1
         if not place_bids(program, rows, left, right, wins > 0):
-            return 0, 0, math.nan
+            return 0, 0, math.nan, 0.0
         price_bids(prices, bids, chances, regrets)
         regret, won, underbid, squared = 0.0, 0.0, 0.0, 0.0
         for i in range(bids.size):
@@ -241,7 +246,7 @@ def _push(
                 outflow[i] = p * chances[i] + (1 - p) * upper[i]
             first[losses], count[losses] = left, bids.size + 1
             new_start, new_stop = min(new_start, losses), losses + 1
-    return new_start, new_stop, gained
+    return new_start, new_stop, gained, lost_rounds
 
 
 @inline

@@ -52,12 +52,16 @@ def fit_growth(curve: Curve) -> Rate:
     """The law that a cumulative curve follows up to its last t, or `unclear`."""
     end = math.log(curve.t[-1])
     spans = {min(span, end - _DECADE) for span in (end / 2, end / 3, 3 * _DECADE, 2 * _DECADE)}
+    rates = []
     for span in sorted(spans, reverse=True):
         slopes = _slopes(curve, end - span)
-        if slopes is None or not np.all(slopes.value > slopes.error):
-            continue
-        if rate := _power(slopes, end) or (_logarithmic(slopes) if span >= 2.99 * _DECADE else None):
-            return rate
+        if slopes is not None and np.all(slopes.value > slopes.error):
+            rate = _power(slopes, end) or (_logarithmic(slopes) if span >= 2.99 * _DECADE else None)
+            rates += [rate] if rate else []
+    if len({rate.law for rate in rates}) > 1:
+        return Rate("unclear")
+    if rates:  # a later start has less of the early rounds in it, and more noise
+        return rates[0] if rates[0].law == "power" else min(rates, key=lambda rate: rate.error or 0.0)
     return _bounded(curve) or Rate("unclear")
 
 
@@ -82,14 +86,21 @@ def _logarithmic(slopes: _Slopes) -> Rate | None:
     if _LOG_ORDERS[0] <= least and most <= _LOG_ORDERS[1]:
         drift = abs(tilt) * float(slopes.x[-1] - slopes.x[0])
         return Rate("log", level, level_error + drift + _LEAST_ERROR * level, since=slopes.since)
-    # An exploration bonus raises the rate of winning by a share that fades like sqrt(log(t)/t).
+    if least < _LOG_SQUARED_ORDERS[0] or most > _LOG_SQUARED_ORDERS[1]:
+        return None
+    # An exploration bonus raises the rate of winning by a share that fades like sqrt(log(t)/t). Fit that too,
+    # and see from its square how much is left over.
     fading = (slopes.x / centre) ** 1.5 * np.exp((slopes.x[0] - slopes.x) / 2)
-    settled = _Fit(slopes.value, slopes.noise, slopes.x - centre, fading)
-    constant, error = settled.terms[1] / 2, settled.errors[1] / 2
-    if _LOG_SQUARED_ORDERS[0] <= least and most <= _LOG_SQUARED_ORDERS[1] and error < constant / 2:
-        error += abs(constant - tilt / 2) / 4 + _LEAST_ERROR * constant
-        return Rate("log^2", constant, error, since=slopes.since)
-    return None
+    first, second = (
+        _Fit(slopes.value, slopes.noise, slopes.x - centre, *terms)
+        for terms in ([fading], [fading, fading**2])
+    )
+    settled, noise_between = first.terms[1], math.sqrt(abs(second.errors[1] ** 2 - first.errors[1] ** 2))
+    left_over = (
+        2 * max(abs(second.terms[1] - settled) - noise_between / 2, 0.0) + 2 * (settled - tilt) ** 2 / tilt
+    )
+    error = first.errors[1] + left_over + _LEAST_ERROR * settled
+    return Rate("log^2", settled / 2, error / 2, since=slopes.since) if error < settled / 4 else None
 
 
 def _power(slopes: _Slopes, end: float) -> Rate | None:
@@ -128,7 +139,9 @@ def _bounded(curve: Curve) -> Rate | None:
         return None
     total, gains, errors = float(curve.value[-1]), slopes.value * _DECADE, slopes.error * _DECADE
     last = gains[-1] + errors[-1]
-    fading = last <= 0.01 * total and last <= 0.4 * gains[-2] and last <= 0.16 * gains[-3]
+    fading = last <= 5e-4 * total and last <= 0.4 * gains[-2] and last <= 0.16 * gains[-3]
+    # Gains that fade ever more slowly may be uncovering a small logarithm.
+    fading = fading and (gains[-1] - errors[-1]) * gains[-3] <= 1.1 * gains[-2] ** 2
     if fading or last <= 1e-9 * total or (last <= 1e-4 * total and gains[-1] <= errors[-1]):
         return Rate("bounded", total, float(curve.error[-1] + last), since=slopes.since)
     return None
