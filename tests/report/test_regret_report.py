@@ -9,7 +9,7 @@ from verify.engines.run import expected_regret
 from verify.errors import InputError
 from verify.report import write_regret_report
 from verify.report.notebook import regret_html
-from verify.report.plots import plot_regret, plot_sides, plot_sweep, save_regret_plot
+from verify.report.plots import plot_overview, plot_regret, plot_sides, save_regret_plot
 from verify.report.theorems import bound_constant, predicted_constant, why_no_bound
 
 
@@ -60,7 +60,7 @@ def test_long_runs_are_drawn_against_log_squared_with_prediction_and_bound(ax):
 def test_a_sweep_is_drawn_in_the_order_of_its_parameter(ax):
     means = [0.5, 0.1, 0.3]
     results = [run(values="bernoulli(v)", parameters={"v": v}) for v in means]
-    (line,) = plot_sweep(results, means, "v", ax).lines
+    (line,) = plot_overview(results, ax).lines
     assert line.get_xydata().tolist() == sorted(
         [v, result.regret] for v, result in zip(means, results, strict=True)
     )

@@ -98,7 +98,16 @@ def save_plot(draw: Drawing, path: str | Path) -> None:
 
 
 def save_regret_plot(results: Sequence[Regret], path: str | Path) -> None:
-    save_plot(lambda ax: plot_regret(results, ax), path)
+    save_plot(lambda ax: plot_overview(results, ax), path)
+
+
+def plot_overview(results: Sequence[Regret], ax: Axes | None = None) -> Axes:
+    """Curves in time or, in a sweep, the final regret against the parameter that takes the most values."""
+    if not (parameters := swept(results)):
+        return plot_regret(results, ax)
+    across = parameters[0]
+    xs = [result.parameters[across] for result in results]
+    return plot_sweep(results, xs, across, ax, distinct_labels(results, apart_from=across))
 
 
 def plot_regret(results: Sequence[Regret], ax: Axes | None = None, labels: Sequence[str] = ()) -> Axes:
@@ -215,22 +224,25 @@ def legend(ax: Axes, extra: Sequence[Line2D] = (), **options: Any) -> Axes:
     return ax
 
 
-def distinct_labels(results: Sequence[Regret]) -> list[str]:
+def swept(results: Sequence[Regret]) -> list[str]:
+    """The parameters that vary between the results; first the one that takes the most values."""
+    counts = {
+        name: len({result.parameters.get(name) for result in results}) for name in results[0].parameters
+    }
+    shared = [name for name in counts if all(name in result.parameters for result in results)]
+    return sorted((name for name in shared if counts[name] > 1), key=lambda name: -counts[name])
+
+
+def distinct_labels(results: Sequence[Regret], apart_from: str | None = None) -> list[str]:
     """Each result's policy, and whatever else tells the results apart."""
-    traits = [
-        {"values": result.values, "market": result.market, "T": f"T = {result.horizon:g}"}
-        | {f"parameter {name}": f"{name} = {value:g}" for name, value in result.parameters.items()}
-        for result in results
-    ]
-    return [
-        ", ".join(
-            [
-                result.policy,
-                *(text for name, text in own.items() if any(other.get(name) != text for other in traits)),
-            ]
-        )
-        for result, own in zip(results, traits, strict=True)
-    ]
+    if parameters := swept(results):
+        columns = [
+            [f"{name} = {r.parameters[name]:g}" for r in results] for name in parameters if name != apart_from
+        ]
+    else:
+        traits = [(result.values, result.market, f"T = {result.horizon:g}") for result in results]
+        columns = [list(column) for column in zip(*traits, strict=True) if len(set(column)) > 1]
+    return [", ".join(row) for row in zip((result.policy for result in results), *columns, strict=True)]
 
 
 def _current_axes() -> Axes:

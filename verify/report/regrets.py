@@ -19,7 +19,7 @@ from verify.report.document import (
     prose,
 )
 from verify.report.formulas import figure, growth, measured, rounds
-from verify.report.plots import PALETTE, distinct_labels, plot_regret, svg
+from verify.report.plots import PALETTE, distinct_labels, plot_overview, plot_regret, svg, swept
 from verify.report.theorems import bound_constant, predicted_constant, why_no_bound
 
 if TYPE_CHECKING:
@@ -42,10 +42,15 @@ def regret_document(results: Sequence[Regret]) -> Document:
         Heading("Regret at the horizon"),
         Table("wrln", ["Policy", "Regret", "Growth", "Engine"], rows),
         Paragraph(ERRORS, small=True),
-        Heading("Curves"),
     ]
-    for start in range(0, len(results), len(PALETTE)):
-        blocks.append(_curves(named[start : start + len(PALETTE)]))
+    if parameters := swept(results):
+        overview = Picture(svg(lambda ax: plot_overview(results, ax)), f"Regret against {parameters[0]}")
+        blocks += [Heading("The sweep"), overview]
+    if not parameters or len(results) <= len(PALETTE):
+        blocks.append(Heading("Curves"))
+        blocks += [
+            _curves(named[start : start + len(PALETTE)]) for start in range(0, len(named), len(PALETTE))
+        ]
     if covered := [(Styled("code", label), result) for label, result in named if not why_no_bound(result)]:
         blocks += [
             Heading("Against the theorems"),
@@ -97,7 +102,7 @@ def _notes(named: Sequence[tuple[str, Regret]]) -> list[Text]:
         for note in filter(None, (*result.notes, why_no_bound(result))):
             concerned.setdefault(note, []).append(Styled("code", label))
     return [
-        note if len(labels) == len(named) else [joined(labels), ": ", note]
+        note if len(labels) == len(named) else [joined(labels, "; "), ": ", note]
         for note, labels in concerned.items()
     ]
 

@@ -25,8 +25,8 @@
 // A long name or number with no space in it must still wrap: after underscores, or failing that anywhere.
 #let wrappable(words) = {
   if web { return [#words] }
-  let cuts(part) = if part.len() > 20 { part.clusters().chunks(10).map(array.join) } else { (part,) }
-  show regex("\\S{21,}"): word => word.text.matches(regex("[^_]*_|[^_]+")).map(part => cuts(part.text)).flatten().join(box())
+  let cuts(part) = if part.len() > 35 { part.clusters().chunks(10).map(array.join) } else { (part,) }
+  show regex("\\S{36,}"): word => word.text.matches(regex("[^_]*_|[^_]+")).map(part => cuts(part.text)).flatten().join(box())
   words
 }
 

@@ -22,7 +22,8 @@ def section(findings: Findings) -> list[Block]:
         Paragraph(
             "Most of these are slips of the kind that slides invite, and the intended statement is usually "
             "plain. We list them so that a reader who builds on a step can take its correct form. Faults "
-            "that came only from transcribing the slides are not listed."
+            "that came only from transcribing the slides are not listed, and printed sentences are "
+            "paraphrased."
         )
     ]
     for erratum in ERRATA:

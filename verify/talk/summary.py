@@ -144,9 +144,9 @@ def _loose(findings: Findings) -> list[Text]:
         ],
         [
             Link("figures", Styled("strong", "Figures. ")),
-            f"We match {figures.agreement(findings, False, specified)} published points, but only with an "
-            "uncentred Bernstein index and a less patient ETGstop. As printed, those two match "
-            f"{figures.agreement(findings, True, differing)}.",
+            f"We match {figures.agreement(findings, False, specified)} points of the published curves (two "
+            "unspecified baselines aside), but only with an uncentred Bernstein index and a less patient "
+            f"ETGstop. As printed, those two match {figures.agreement(findings, True, differing)}.",
         ],
         [
             Link("beyond", Styled("strong", "Room to improve. ")),
@@ -157,7 +157,7 @@ def _loose(findings: Findings) -> list[Text]:
 
 
 def _constants(findings: Findings) -> Text:
-    factors, gaps = [], []
+    factors, gaps, errors = [], [], []
     for setting in experiments.SETTINGS:
         for bidder in experiments.UCB:
             result = findings.regrets[experiments.long_run(bidder, setting)]
@@ -165,9 +165,11 @@ def _constants(findings: Findings) -> Text:
             if factor and predicted and result.rate and result.rate.constant:
                 factors.append(factor)
                 gaps.append(abs(result.rate.constant / predicted - 1))
+                errors.append((result.rate.error or 0) / predicted)
     if not factors:
         return prose("No $log^2 T$ law could be fitted in this run.")
     return prose(
         f"The three $log^2 T$ bounds are {_span(factors)} times the measured constants, which lie within "
-        f"{figure(100 * max(gaps), 2)}% of those that the bid formulas predict."
+        f"{figure(100 * max(gaps), 2)}% of those that the bid formulas predict (our error is up to "
+        f"{figure(100 * max(errors), 2)}%)."
     )
