@@ -23,6 +23,7 @@ OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mu
 FUNCTIONS = {
     "log": calculus.log,
     "exp": calculus.exp,
+    "erf": calculus.erf,
     "abs": lambda u: calculus.power(u, Fraction(1)),
     "sqrt": lambda u: calculus.power(u, Fraction(1, 2)),
     "f": lambda u: calculus.market(0, u),
@@ -101,6 +102,8 @@ def _atom_value(atom, point, law):
             return reference.exp(divide(args[0], atom.root))
         case "abs", _:
             return power(abs(args[0]), Fraction(1, atom.root))
+        case "erf", _:
+            return reference.FUNCTIONS["erf"](*args)
         case "kl_root", _:
             return -reference.log(reference.subtract(1, reference.kl_upper(*args)))
         case "market", "0":

@@ -34,6 +34,11 @@ def is_exact(*numbers):
     return all(isinstance(a, Fraction | int) for a in numbers)
 
 
+def need_exact(*numbers):
+    if not is_exact(*numbers):
+        raise Unclear
+
+
 def sign(a):
     return (a > 0) - (a < 0)
 
@@ -159,8 +164,7 @@ class Law:
 
     def moment(self, order, x):
         """E[M^order; M <= x]."""
-        if not is_exact(x):
-            raise Unclear
+        need_exact(x)
         result = sum((mass * place**order for place, mass in self.atoms if place <= x), Fraction(0))
         for start, end, coefficients in self.pieces:
             for n, c in enumerate(coefficients, order + 1):
@@ -169,6 +173,7 @@ class Law:
 
     def density(self, x):
         need(not any(mass for _, mass in self.atoms))
+        need_exact(x)
         inside = [cs for start, end, cs in self.pieces if start <= x < end or start < x == end == 1]
         return sum((c * x**n for cs in inside for n, c in enumerate(cs)), Fraction(0))
 
@@ -219,7 +224,8 @@ FUNCTIONS = {
     "max": lambda *numbers: extreme(1, *numbers),
     "sinh": lambda a: divide(subtract(exp(a), exp(-a)), 2),
     "cosh": lambda a: divide(add(exp(a), exp(-a)), 2),
-    "tanh": lambda a: mp.tanh(real(a)) if a and mp.isfinite(real(a)) else Fraction(sign(a)),
+    "tanh": lambda a: multiply(sign(a), subtract(divide(2, add(1, exp(multiply(-2, abs(a))))), 1)),
+    "erf": lambda a: mp.erf(real(a)) if a else Fraction(0),
     "kl_lower": lambda p, level: subtract(1, kl_upper(subtract(1, p), level)),
     "constant": lambda v: two_point(v, v, 1),
     "bernoulli": lambda v: two_point(Fraction(0), Fraction(1), v),
@@ -268,8 +274,7 @@ def _bounds_density(text, point, market):
     """`f >= c` or `f >= c on [a, b]`, for a density that is monotone between its knots."""
     bound, _, span = text[2:].partition(" on ")
     start, end = (_value(side, point, market) for side in parsed(span or "[0, 1]").elts)
-    if not is_exact(start, end):
-        raise Unclear
+    need_exact(start, end)
     knots = [knot for piece in value(market, point).pieces for knot in piece[:2]]
     places = [knot + Fraction(side, 10**60) for knot in knots for side in (-1, 0, 1)] + [start, end]
     return all(holds(f"f(_) {bound}", {**point, "_": x}, market) for x in places if start <= x <= end)

@@ -184,7 +184,7 @@ def test_the_kernel_judges_no_policy():
     "change",
     [
         {"format": 2},
-        {"statement": []},
+        {"statement": [], "proofs": [{"rule": "read"}] * 2},
         {"statement": "1 > 0"},
         {"proofs": []},
         {"proofs": [{"rule": "read"}] * 2},

@@ -13,7 +13,7 @@ from verify.kernel.goals import Goal, Unread
 from verify.kernel.meaning import Infinite, Question, Reader
 from verify.kernel.terms import Invalid
 from verify.language import parse_expression, parse_law, to_text
-from verify.language.tree import Relation
+from verify.language.tree import Relation, Var, num
 
 from . import reference
 from .notation import is_close, is_false, is_true, unread, value_of
@@ -168,6 +168,25 @@ def test_random_formulas_are_read_right():
 )
 def test_reading_keeps_the_truth_of_a_claim(statement, assume, fails):
     assert is_false(unread(statement, assume)) == fails
+
+
+@pytest.mark.parametrize(
+    ("assume", "fails"),
+    [
+        ("f >= 1 on [x, 1]", False),
+        ("f >= 1 on [x, -1], x >= 0", True),
+        ("f <= 1 on [0, x], x >= 0", True),
+    ],
+)
+def test_a_bound_on_a_named_density_holds_at_the_ends_of_its_interval(assume, fails):
+    assert is_false(unread("x >= 1/2", assume, "beta(2, 1)")) == fails
+
+
+def test_trees_that_the_parser_never_makes_are_refused():
+    zero = num(0)
+    for relation in (Relation(Var("f"), ">", zero), Relation(zero, ">=", zero, (zero, zero))):
+        with pytest.raises(Invalid):
+            Reader(Goal((), Unread((relation,)))).read()
 
 
 @pytest.mark.parametrize(

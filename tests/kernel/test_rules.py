@@ -67,6 +67,7 @@ FALLACIES = {
     "bound: pole": (ISOLATED, "bound", term("(x - 1)/x"), False),
     "bound: an equation": ("x^2 == 0", "bound", term("0"), False),
     "apply: log of a negative side": ("x <= -2 => x >= 1", "apply", term("x"), "log"),
+    "apply: log of 0": (ISOLATED, "apply", term("x"), "log"),
     "apply: square of a negative side": ("x <= -2 => x >= 1", "apply", term("x"), 2),
     "apply: power 0": ("x > 0 => x >= 1", "apply", term("x"), 0),
     "apply: negative power": ("0 < x < 1 => x >= 1", "apply", term("x"), -1),
@@ -140,6 +141,14 @@ FALLACIES = {
         "x > 0; y == 0 => exp(-y/x) <= 1/2",
         *("monotone", "x", near("0"), 1, False),
     ),
+    "limit: erf of 0 times infinity": (
+        "x > 0; y == 0 => erf(y/x) >= 1/2",
+        "monotone",
+        "x",
+        near("0"),
+        1,
+        False,
+    ),
     "concave: the lower end": ("0 <= x <= 1 => x >= 1/2", "concave", "x", at("0"), at("1"), ONE, False),
     "concave: the upper end": ("0 <= x <= 1 => x <= 1/2", "concave", "x", at("0"), at("1"), ONE, False),
     "concave: below the ends": ("x <= 1 => x >= 0", "concave", "x", at("0"), at("1"), ONE, False),
@@ -156,6 +165,15 @@ FALLACIES = {
         *("concave", "x", at("0"), at("1"), term(f"1 + {FLAT}"), False),
     ),
     "concave: kink": ("-1 <= x <= 1 => abs(x) >= 1/2", "concave", "x", at("-1"), at("1"), ONE, False),
+    "concave: jumps": (
+        "-1 <= x <= 1 => abs(4*x^2 - 1)/(4*x^2 - 1) >= 0",
+        "concave",
+        "x",
+        at("-1"),
+        at("1"),
+        ONE,
+        False,
+    ),
     "concave: strictness": (
         "0 < x < 1; y >= 0 => y*x*(1 - x) > 0",
         "concave",
@@ -219,8 +237,8 @@ SOUND_STEPS = [
     ("x > 0 => x - log(x) >= 1", "stationary", "x", near("0"), INFINITY, False),
 ]
 
-# Each statement is false or undefined somewhere. Then come the rule's name for x, cuts, primitives and side.
-FALSE_INTEGRALS = {
+# A statement and its assumptions; then the rule's name for x, its cuts, its primitives and its side.
+BAD_INTEGRATIONS = {
     "the primitive": ("integral(x, x, 0, 1) == 1", (), "x", [], ["x"], 1),
     "the value": ("integral(x, x, 0, 1) == 1", (), "x", [], ["x^2/2"], 1),
     "an undefined integrand": ("integral(exp(log(x)), x, -1, 1) == 0", (), "x", [], ["x^2/2"], 1),
@@ -234,6 +252,7 @@ FALSE_INTEGRALS = {
     "an undefined cut": ("integral(1, x, 0, 1) == 0", "y == 0", "x", ["1/y"], ["0", "0"], 1),
     "a missing piece": ("integral(1, x, 0, 2) == 1", (), "x", ["1"], ["x"], 1),
     "a captured variable": ("integral(x*y, x, 0, 1) == 1/3", (), "y", [], ["y^3/3"], 1),
+    "the density's value in a primitive": ("integral(1, x, 0, 1) == 1", (), "x", [], ["x + f"], 1),
     "a variable named slope": ("integral(slope, x, 0, 1) == 0", (), "x", [], ["0"], 1),
 }
 
@@ -267,9 +286,9 @@ def is_integral_stopped(statement, assume, x, cuts, primitives, side):
     return is_stopped(unread(statement, assume), "integral", x, cuts, primitives, side)
 
 
-@pytest.mark.parametrize("case", FALSE_INTEGRALS)
-def test_a_false_integral_stays_false(case):
-    assert is_integral_stopped(*FALSE_INTEGRALS[case])
+@pytest.mark.parametrize("case", BAD_INTEGRATIONS)
+def test_a_bad_integration_is_stopped(case):
+    assert is_integral_stopped(*BAD_INTEGRATIONS[case])
 
 
 def test_sound_integrals_leave_true_goals():
@@ -277,6 +296,13 @@ def test_sound_integrals_leave_true_goals():
         "integral(abs(x), x, -1, 2) == 5/2", (), "x", ["0"], ["-x^2/2", "x^2/2"], 1
     )
     assert not is_integral_stopped("integral(x*y, x, 1, 0) == -y/2", (), "z", [], ["y*z^2/2"], -1)
+    assert not is_integral_stopped("integral(1/sqrt(x), x, 0, 1) == 2", (), "x", [], ["2*sqrt(x)"], 1)
+    assert not is_integral_stopped("integral(1/sqrt(-x), x, -1, 0) == 2", (), "x", [], ["-2*sqrt(x)"], 1)
+
+
+@pytest.mark.parametrize("statement", ["max(x, 0) <= 0", "max(x, 0) <= x", "x/x == 1"])
+def test_reading_keeps_both_cases(statement):
+    assert is_stopped(unread(statement), "read")
 
 
 def test_the_bounds_of_a_density_do_not_move_along_a_segment():

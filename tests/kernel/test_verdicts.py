@@ -89,7 +89,8 @@ def test_a_bound_variable_does_not_capture_a_parameter_of_the_market():
 
 
 @pytest.mark.parametrize(
-    ("integrand", "start", "end"), [("abs(x - 1)", 2, -1), ("x*exp(-x)", 0, 2), ("1/x", -1, -3)]
+    ("integrand", "start", "end"),
+    [("abs(x - 1)", 2, -1), ("x*exp(-x)", 0, 2), ("exp(-x^2/2)", -1, 2), ("1/x", -1, -3)],
 )
 def test_integrals_agree_with_quadrature(integrand, start, end):
     nodes = mp.linspace(start, end, abs(end - start) + 1)
