@@ -45,7 +45,7 @@ def _candidates(values: Law, horizon: int) -> tuple[Tilt, ...]:
 
 @functools.lru_cache(maxsize=16)
 def _thetas(values: Law) -> list[tuple[float, float]]:
-    """Tilts of the values with their divergences, from the faintest to those that give only an extreme value."""
+    """Tilts of the values with their divergences, from faint ones to those that give one extreme value."""
     if values.variance == 0:
         return []
     points, masses = scaled(values)

@@ -38,8 +38,9 @@ from verify.engines.machine import (
 )
 from verify.engines.pricing import Prices, price_bids
 from verify.engines.program import undefined_bid
-from verify.engines.result import Curve
+from verify.engines.result import Curve, Curves
 from verify.engines.setting import Setting, Watch
+from verify.engines.tiles import MSE, UNDERBID, N, R
 
 TOLERANCE = 1e-9
 _ROUNDING = 1e-10  # relative; bids and markets are good to 1e-12, and the sums to about 1e-13
@@ -71,7 +72,7 @@ class _Entry(NamedTuple):
     first: int
 
 
-def exact_curves(setting: Setting, watch: Watch, tolerance: float = TOLERANCE) -> tuple[Curve, ...]:
+def exact_curves(setting: Setting, watch: Watch, tolerance: float = TOLERANCE) -> Curves:
     """R, N, underbid and mse for every round."""
     horizon, values, market = setting.horizon, setting.values, setting.market
     low, high = values.support
@@ -104,11 +105,16 @@ def exact_curves(setting: Setting, watch: Watch, tolerance: float = TOLERANCE) -
         watch.report(done)
 
     missing = np.cumsum(sums[:, _DROPPED]) + _NEGLIGIBLE * horizon**2
-    totals = np.cumsum(sums[:, 0]), np.cumsum(sums[:, 1]), np.minimum(sums[:, 2], 1), sums[:, 3].copy()
-    bounds = worst * np.cumsum(missing), np.cumsum(missing), missing, missing
     t = np.arange(1, horizon + 1)
-    return tuple(
-        Curve(t, total, bound + _ROUNDING * total) for total, bound in zip(totals, bounds, strict=True)
+
+    def curve(value: Floats, bound: Floats) -> Curve:
+        return Curve(t, value, bound + _ROUNDING * value)
+
+    return (
+        curve(np.cumsum(sums[:, R]), worst * np.cumsum(missing)),
+        curve(np.cumsum(sums[:, N]), np.cumsum(missing)),
+        curve(np.minimum(sums[:, UNDERBID], 1.0), missing),
+        curve(sums[:, MSE].copy(), missing),
     )
 
 
@@ -235,8 +241,8 @@ def _push(
             underbid = _add(underbid, here if bids[i] < prices.underbid else 0.0)
             squared = _add(squared, here * gap * gap)
             staying[i], chances[i] = here - winning, winning
-        totals[0], totals[1] = totals[0] + regret, totals[1] + won
-        totals[2], totals[3] = totals[2] + underbid, totals[3] + squared
+        totals[R], totals[N] = totals[R] + regret, totals[N] + won
+        totals[UNDERBID], totals[MSE] = totals[UNDERBID] + underbid, totals[MSE] + squared
         gained += regret
         if won > 0:
             outflow, upper = flow.mass[losses], chances[1:]

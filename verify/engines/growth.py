@@ -17,7 +17,7 @@ from verify.engines.result import Curve, Rate, noise_of
 _DECADE = math.log(10)
 _SHAPE_TOLERANCE = 0.02
 _LEAST_ERROR = 0.003  # relative; a leap's bias changes too slowly along the curve to show in a fit
-# The slope grows like (log t)^order: order 0 for log t, 1 for log^2 t, and the exponent times log t for a power.
+# The slope grows like (log t)^order: order 0 for log t, 1 for log^2 t, and a log t for the power t^a.
 _LOG_ORDERS, _LOG_SQUARED_ORDERS, _LEAST_POWER_ORDER = (-0.25, 0.25), (0.65, 1.35), 3.0
 
 
@@ -56,7 +56,9 @@ def fit_growth(curve: Curve) -> Rate:
     for span in sorted(spans, reverse=True):
         slopes = _slopes(curve, end - span)
         if slopes is not None and np.all(slopes.value > slopes.error):
-            rate = _power(slopes, end) or (_logarithmic(slopes) if span >= 2.99 * _DECADE else None)
+            rate = _power(slopes, end) or (
+                _logarithmic(slopes) if min(span, end - span) >= 2.99 * _DECADE else None
+            )
             rates += [rate] if rate else []
     if len({rate.law for rate in rates}) > 1:
         return Rate("unclear")
@@ -123,10 +125,8 @@ def _power(slopes: _Slopes, end: float) -> Rate | None:
         )
         error = constant * (float(slopes.error[-1] / slopes.value[-1]) + _LEAST_ERROR)
         return Rate("power", constant, error, 1.0, abs(1 - exponent) + exponent_error, slopes.since)
-    # A factor log^k t looks like a slightly larger exponent; where a bend shows one, allow for it.
-    bent = _Fit(logarithms, noise, x, np.log(slopes.x))
-    exponent_error += abs(bent.terms[1] - exponent) if abs(bent.terms[2]) > bent.errors[2] else 0.0
-    exponent_error += max(misfit, 0.0) / float(x[-1] - x[0])
+    # A factor log t looks just like an exponent that is larger by 1/log t.
+    exponent_error += 1 / float(slopes.x.mean()) + max(misfit, 0.0) / float(x[-1] - x[0])
     constant = math.exp(level - exponent * end) / exponent
     error = constant * (level_error + max(misfit, 0.0) + _LEAST_ERROR)
     return Rate("power", constant, error, exponent, exponent_error, slopes.since)

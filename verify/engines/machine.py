@@ -105,7 +105,7 @@ def _execute(code: NDArray[np.int64], rows: Floats, start: int, stop: int, same_
 
 @lean_kernel
 def place_bids(program: Program, rows: Floats, start: int, stop: int, same_time: bool) -> bool:
-    """Fill BID for the states start..stop, and end the exploration of those that stop. False if one is NaN."""
+    """Fill BID, and update PHASE, for the states from `start` to `stop`. False if a bid is undefined."""
     wins, phases, bids = rows[WINS][start:stop], rows[PHASE][start:stop], rows[BID][start:stop]
     exploring = False
     if program.commit_row >= 0:

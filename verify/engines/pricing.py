@@ -19,8 +19,9 @@ ENTRY, ANCHOR, CLIFF, FIRST_TERM = range(4)
 class Prices(NamedTuple):
     """A market's `RegretTable`, one line of `table` for each piece, for a bidder whose mean value is `v`.
 
-    After its entry, anchor and cliff, a line has the terms of the chance and of the regret, in turn. The cliff
-    is the bid under which the chance has fallen to a quarter. Bid b is in a piece from `guide[b*scale]` on.
+    After its entry, anchor and cliff, a line has the terms of the chance and of the regret, in turn. The
+    cliff is the bid under which the chance has fallen to a quarter. Bid b lies in piece `guide[b*scale]` or
+    a later one.
     """
 
     table: Floats

@@ -80,6 +80,9 @@ def noise_of(batches: Floats) -> Floats:
     )
 
 
+Curves = tuple[Curve, Curve, Curve, Curve]  # R, N, underbid and mse
+
+
 @dataclass(frozen=True)
 class Rate:
     """From round `since` on, R(t) grows like `constant` times 1, log t, log^2 t or t^`exponent`."""
@@ -97,7 +100,7 @@ class Regret:
     """A policy's expected regret. `wins` is N(t), `underbid` is P(B_t < v) and `mse` is E(B_t - v)^2.
 
     `facts` holds what the theorems need: the policy's `family`, `settings` and `bid`, the values' `mean` and
-    `variance`, and the market's `F` and `f` at that mean, with the bounds `f_low` and `f_high` of its density.
+    `variance`, the market's `F` and `f` at that mean, and the bounds `f_low` and `f_high` of its density.
     """
 
     policy: str

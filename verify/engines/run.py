@@ -65,10 +65,10 @@ def expected_regret(
     )
     runs = None if runs is None else integer(runs, "runs", least=2)
     seeds = tuple(integer(part, "seed", least=0) for part in (seed if isinstance(seed, tuple) else (seed,)))
-    workers = _cores() if workers is None else min(integer(workers, "workers", least=1), 4 * _cores())
+    workers = cores() if workers is None else min(integer(workers, "workers", least=1), 4 * cores())
     if tolerance is not None:
         tolerance = within(float(number(tolerance, "tolerance")), "tolerance", 1e-9, 1)
-    engine = _choose_engine(setting, engine, runs)
+    engine = choose_engine(setting, engine, runs)
 
     broken = broken_hypotheses(setting.values, setting.market)
     notes = list(broken)
@@ -104,7 +104,7 @@ def expected_regret(
     )
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -116,7 +116,7 @@ def _value_law(spec: Any, parameters: Mapping[str, Any] | None) -> Law:
     return law
 
 
-def _choose_engine(setting: Setting, engine: str, runs: int | None) -> str:
+def choose_engine(setting: Setting, engine: str, runs: int | None) -> str:
     if engine not in ENGINES:
         hint = suggestion(str(engine), ENGINES)
         raise InputError(f"Unknown engine {engine}.{hint} The engines are {', '.join(ENGINES)}.")
@@ -188,7 +188,7 @@ def _sampling_notes(tally: sampling.Tally, curve: Curve, tolerance: float | None
     notes = []
     if tally.share(RARE) > 0.01:
         notes.append(
-            f"Rare runs bear {tally.share(RARE):.0%} of the regret. They were sampled more often, and weighted."
+            f"Rare runs bear {tally.share(RARE):.0%} of the regret. They were sampled often, and weighted."
         )
     if tolerance and curve.error[-1] > sampling.aim(tally, tolerance):
         notes.append(

@@ -16,7 +16,7 @@ import numpy as np
 
 from verify.auction import StatefulPolicy
 from verify.auction.pieces import Floats
-from verify.engines.result import Curve, noise_of
+from verify.engines.result import Curve, Curves, noise_of
 from verify.engines.setting import Watch
 from verify.engines.simulation import BATCHES, Simulation
 from verify.engines.tiles import DOUBT, MSE, RARE, SUMS, UNDERBID, N, R
@@ -46,8 +46,8 @@ class Tally:
         totals = self.sums[-1].sum(axis=0)
         return float(totals[part] / totals[R]) if totals[R] > 0 else 0.0
 
-    def curves(self) -> tuple[Curve, ...]:
-        return tuple(self.curve(quantity) for quantity in (R, N, UNDERBID, MSE))
+    def curves(self) -> Curves:
+        return self.curve(R), self.curve(N), self.curve(UNDERBID), self.curve(MSE)
 
     def curve(self, quantity: int) -> Curve:
         units, rest = divmod(self.runs, self.simulation.unit)
@@ -116,7 +116,7 @@ class Tally:
 
 
 def sample(simulation: Simulation, runs: int | None, tolerance: float, workers: int, watch: Watch) -> Tally:
-    """Play `runs` runs; if that is None, enough for the relative error `tolerance`, as far as the budget goes."""
+    """Play `runs` runs; if None, enough for the relative error `tolerance`, as far as the budget goes."""
     tally, kind, unit = Tally(simulation), simulation.kind, simulation.unit
     if runs is not None:
         runs = max(math.ceil(runs / unit), _FEWEST_UNITS) * unit if simulation.slots else runs

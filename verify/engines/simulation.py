@@ -1,4 +1,4 @@
-"""Deals runs to the sampling engines, a tile at a time. A run's draws depend only on the seed and its number."""
+"""Deals runs to the sampling engines, a tile at a time. A run's draws follow from the seed and its number."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _TILTED_UNIT = 4 * TILTED_SLOTS  # a mirrored pair for each slot, and as many pl
 
 @dataclass(frozen=True)
 class Kind:
-    """`tile` runs play side by side. Unless told how many, play `fewest` or more, within a `budget` of bids."""
+    """`tile` runs play together. By default play `first`, then `fewest` or more, within a `budget` of bids."""
 
     tile: int
     first: int
@@ -81,7 +81,8 @@ class Simulation:
 
     def prepare(self) -> None:
         """Compile the engine in this thread, where Ctrl-C can stop it."""
-        replace(self, halt=np.ones(1, np.int64)).play(0, self.unit, Watch())
+        if self.kind is _ROUNDS:  # the scouts have compiled the other
+            replace(self, halt=np.ones(1, np.int64)).play(0, self.unit, Watch())
 
     def scouted(self) -> Simulation:
         """The same, with the tilts under which this policy has rare accidents."""

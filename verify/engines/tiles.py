@@ -18,7 +18,7 @@ SUMS = 8
 
 
 class Tile(NamedTuple):
-    """Run i draws from `keys[i]` and adds to `sums[time, batches[i]]`. The engine gives up once `halt[0]` is set."""
+    """Run i draws from `keys[i]` and adds to `sums[time, batches[i]]`. Setting `halt[0]` stops the engine."""
 
     times: Floats
     keys: NDArray[np.uint64]
