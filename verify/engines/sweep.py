@@ -13,7 +13,7 @@ from typing import Any
 
 from verify.engines.cells import Cell, Checkpoint, Finished
 from verify.engines.result import Regret
-from verify.engines.run import _cores as cores
+from verify.engines.run import cores
 from verify.errors import InputError
 from verify.language import number, parse_expression
 from verify.language.tree import Var
@@ -35,7 +35,7 @@ def parameter_grid(sweep: Mapping[str, Any]) -> list[dict[str, Fraction]]:
     return [dict(zip(columns, row, strict=True)) for row in itertools.product(*columns.values())]
 
 
-def require_size(cells: float) -> None:
+def require_size(cells: float | Fraction) -> None:
     if cells > MAX_CELLS:
         raise InputError(f"A sweep has at most {MAX_CELLS:,} cells.")
 

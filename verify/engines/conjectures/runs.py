@@ -16,7 +16,7 @@ from verify.engines.conjectures.formulas import QUANTITIES
 from verify.engines.conjectures.question import MAX_TIME
 from verify.engines.exact import exact_curves
 from verify.engines.result import Curve
-from verify.engines.run import _choose_engine as choose_engine
+from verify.engines.run import choose_engine
 from verify.engines.sampling import Tally
 from verify.engines.setting import Setting, Watch
 from verify.engines.simulation import Simulation
