@@ -1,14 +1,17 @@
 import html
 import json
 import re
+from math import inf, nan
 from pathlib import Path
 
 import pytest
 from pypdf import PdfReader
 
 from verify.errors import InputError
+from verify.language import parse_claim
 from verify.report import publishing, write_check_report
 from verify.report.files import require_writable
+from verify.results import Result, Slice
 
 
 def pdf_text(directory):
@@ -57,6 +60,16 @@ def test_nothing_runs_off_the_paper(report):
     for page in PdfReader(report / "report.pdf").pages:
         page.extract_text(visitor_text=visit)
     assert 400 < max(starts) < 545
+
+
+def test_extreme_formulas_and_values_are_written(tmp_path):
+    tower = parse_claim("^".join("x" * 70) + " > 0")
+    slices = [
+        Slice("x", (1, 2), (nan, nan), (inf, inf), 1, True),
+        Slice("x", (0, 1e308), (0, -1e308), (0, 1), 1e308),
+    ]
+    write_check_report([Result(tower, "refuted", "", slice=along) for along in slices], tmp_path)
+    assert "x^(x^(x^" in squeezed(pdf_text(tmp_path))
 
 
 @pytest.mark.parametrize("stage", ["typesetting", "writing"])

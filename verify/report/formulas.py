@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import math
 import re
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from verify.language.printing import Printable, chains, to_typst
+from verify.language.printing import Printable, chains, to_text, to_typst
 from verify.language.tree import Relation
 from verify.report.document import Math, Text, joined
 
@@ -16,14 +18,19 @@ if TYPE_CHECKING:
 
 # In symbols: about a phone's line, and about the PDF's.
 SHORT, LONG = 18, 60
+# A formula with deeper brackets could not be read, and past some depth Typst refuses it: it stays plain text.
+DEEPEST = 16
 OPERATOR = re.compile(r" (?=(?:[-+<>=]|[<>!]=) )|(?<=,) (?:quad )?")
 BRACKETED = re.compile(r'(op\("\w+"\)|[A-Za-z]?|frac|sqrt|abs|floor|ceil)\((.*)\)')
 
 
 def formula(item: Printable, large: bool = False) -> Math:
     """`large` keeps fractions at full size within a line of text."""
+    source = to_typst(item)
+    if max(_depths(source)) > DEEPEST:
+        return Math(tuple(json.dumps(line) for line in textwrap.wrap(to_text(item), SHORT)))
     lines: list[str] = []
-    for piece in _pieces(to_typst(item)):
+    for piece in _pieces(source):
         if lines and _width(lines[-1]) + _width(piece) <= SHORT:
             lines[-1] += f" {piece}"
         else:

@@ -58,6 +58,8 @@ GUIDES: dict[str, tuple[Callable[[Regret], float | None], tuple[int, int]]] = {
 LONGEST_LABEL = 60
 # Over more decades than this, two sides would look like one line, so their ratio is drawn.
 MOST_DECADES = 20
+# Matplotlib's tick arithmetic overflows well before the largest float.
+LARGEST = 1e150
 # Past this horizon a linear axis would hide all but the last decade.
 LONG_HORIZON = 10**6
 
@@ -179,28 +181,30 @@ def plot_sides(result: Result, ax: Axes | None = None) -> Axes:
         raise InputError(f"this result ({result.verdict}) has nothing to plot")
     ax = ax or _current_axes()
     along = result.slice
-    sides = np.array([along.left, along.right], dtype=float)
-    # Matplotlib's tick arithmetic overflows near the largest floats.
-    sides[~(np.abs(sides) < 1e300)] = np.nan
+    points = np.array([along.x, along.left, along.right], dtype=float)
+    points[~(np.abs(points) < LARGEST)] = np.nan
+    x, sides = points[0], points[1:]
     positive = sides[:, (sides > 0).all(axis=0)]
     is_positive = positive.size and not (sides < 0).any()
     if is_positive and np.ptp(np.log10(positive)) > MOST_DECADES:
         with np.errstate(all="ignore"):
             ax.plot(
-                along.x,
+                x,
                 np.where((sides > 0).all(axis=0), sides[0] / sides[1], np.nan),
                 label="left side / right side",
             )
         ax.axhline(1, color=PALETTE[1], linestyle="--")
     else:
-        ax.plot(along.x, sides[0], label="left side")
-        ax.plot(along.x, sides[1], "--", label="right side")
+        ax.plot(x, sides[0], label="left side")
+        ax.plot(x, sides[1], "--", label="right side")
     if is_positive and np.median(positive) < positive.max() / 50:
         ax.set_yscale("log")
-    if along.logarithmic:
+    if along.logarithmic and np.isfinite(points).all(axis=0).any():
         ax.set_xscale("log")
     mark = "witness" if result.witness else "closest call"
-    ax.axvline(along.at, color=GREY, linestyle=":", linewidth=0.9, label=mark)
+    ax.axvline(
+        along.at if abs(along.at) < LARGEST else np.nan, color=GREY, linestyle=":", linewidth=0.9, label=mark
+    )
     letters = {name: letter for letter, name in reversed(GREEK.items())}
     ax.set_xlabel(letters.get(along.variable, along.variable), style="italic", parse_math=False, labelpad=1)
     return legend(ax)

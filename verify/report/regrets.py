@@ -59,7 +59,7 @@ def regret_document(results: Sequence[Regret]) -> Document:
         ]
     if notes := _notes(named):
         blocks += [Heading("Notes"), Bullets(notes)]
-    return Document("Expected regret", _shared_setting(results), blocks)
+    return Document("Expected regret", _setting(results), blocks)
 
 
 def constants_table(named: Sequence[tuple[Text, Regret]]) -> Table:
@@ -90,9 +90,7 @@ def method(result: Regret) -> str:
 
 def _curves(named: Sequence[tuple[str, Regret]]) -> Picture:
     labels, results = zip(*named, strict=True)
-    return Picture(
-        svg(lambda ax: plot_regret(results, ax, labels)), f"Expected regret of {'; '.join(labels)}"
-    )
+    return Picture(svg(lambda ax: plot_regret(results, ax, labels)), "Expected regret against time")
 
 
 def _notes(named: Sequence[tuple[str, Regret]]) -> list[Text]:
@@ -107,24 +105,18 @@ def _notes(named: Sequence[tuple[str, Regret]]) -> list[Text]:
     ]
 
 
-def _shared_setting(results: Sequence[Regret]) -> Text:
-    first = results[0]
+def _setting(results: Sequence[Regret]) -> Text:
+    """The values, market and horizon; of each that varies, the first and the last."""
+
+    def span(items: list[Text]) -> Text:
+        return items[0] if all(item == items[0] for item in items) else [items[0], " … ", items[-1]]
+
     fixed = [
-        f"{name} = {value:g}"
-        for name, value in first.parameters.items()
-        if all(result.parameters.get(name) == value for result in results)
+        f"{name} = {value:g}" for name, value in results[0].parameters.items() if name not in swept(results)
     ]
-    shown: dict[str, Text] = {
-        "values": Styled("code", first.values),
-        "market": Styled("code", first.market),
-        "horizon": rounds(first.horizon),
-    }
-    return joined(
-        [
-            [f"{name} ", text]
-            for name, text in shown.items()
-            if len({getattr(result, name) for result in results}) == 1
-        ]
-        + [*fixed],
-        "; ",
-    )
+    parts: list[Text] = [
+        ["values ", span([Styled("code", result.values) for result in results])],
+        ["market ", span([Styled("code", result.market) for result in results])],
+        ["horizon ", span([rounds(result.horizon) for result in results])],
+    ]
+    return joined([*parts, *fixed], "; ")
