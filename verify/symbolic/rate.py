@@ -55,8 +55,9 @@ def derive_rates(policies: Sequence[str], values: str | None, market: str | None
         "Checked by adding up the cost of the unexpanded bid, to a horizon with thousands of digits: the "
         f"largest relative difference is {max(p.difference for p in predictions.values()):.1e}."
     )
+    names = "the three UCB policies" if tuple(policies) == UCB_POLICIES else ", ".join(policies)
     return Derivation(
-        f"The leading term of the regret of {', '.join(policies)}",
+        f"The leading term of the regret of {names}",
         tuple(step for prediction in predictions.values() for step in prediction.steps),
         {policy: prediction.constant for policy, prediction in predictions.items()},
         check,
