@@ -202,7 +202,8 @@ def _better_bidder(findings: Findings) -> list[Block]:
                 "The policy klucbid_plus bids the kl upper bound at level $log(t \\/ n) \\/ n$, where $n$ "
                 "counts its wins, so its optimism fades when it wins a steady share of the rounds. No "
                 "theorem covers it. Each row sets it against the talk's best policy for those values; the "
-                "market is uniform unless one is named, and a ratio above 1 is in its favour."
+                "market is uniform unless one is named, and a ratio above 1 is in its favour. In the last "
+                "row every price lies just below the value, so that optimism costs nothing."
             )
         ),
         Table("wrlrrr", ["Values", Math(("T",)), "Talk’s best", "Its regret", "klucbid_plus", "Ratio"], rows),

@@ -57,6 +57,8 @@ FEW_RUNS = {"discrete_ucb": 64, "lse": 256}
 
 # Values and markets for the long runs.
 SETTINGS = (("bernoulli(0.2)", UNIFORM), ("beta(2, 5)", "beta(2, 2)"))
+# Every price is just below the value, so optimism costs nothing and klucbid_plus is at its weakest.
+PACKED_BELOW = ("bernoulli(0.5)", "uniform(0.45, 0.5)")
 
 WORST_HORIZONS = (10**6, 10**8, 10**10, 10**12)
 WORST_MEANS = (0, 1e-5, 1e-4, 1e-3, 0.003, 0.01, 0.03, 0.1, 0.3, 0.5, 0.67, 0.9)
@@ -104,13 +106,15 @@ def worst_case_runs(bidder: Bidder, horizon: int) -> dict[float, Run]:
 
 
 def rivalries() -> list[dict[Bidder, Run]]:
-    """Settings in which klucbid_plus meets the talk's policies: the figures', and the long runs'."""
+    """Settings in which klucbid_plus meets the talk's policies: the figures', the long runs', and a bad one."""
     settings = []
     for figure in FIGURES.values():
         runs = {bidder: figure_runs(figure, bidder) for bidder in (*plotted(figure), PLUS)}
         places = sorted({0, len(runs[PLUS]) // 2, len(runs[PLUS]) - 1})
         settings += [{bidder: own[place] for bidder, own in runs.items()} for place in places]
-    return settings + [{bidder: long_run(bidder, setting) for bidder in (*UCB, PLUS)} for setting in SETTINGS]
+    settings += [{bidder: long_run(bidder, setting) for bidder in (*UCB, PLUS)} for setting in SETTINGS]
+    values, market = PACKED_BELOW
+    return [*settings, {bidder: Run(bidder.policy, values, 10**5, market, 4096) for bidder in (*UCB, PLUS)}]
 
 
 def all_runs() -> list[Run]:
