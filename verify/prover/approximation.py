@@ -15,7 +15,7 @@ from verify.kernel.balls import constant_bounds
 from verify.kernel.calculus import exp, log, substitute
 from verify.kernel.goals import Fact, Goal, fact
 from verify.kernel.terms import ONE, Invalid, Term, fraction, total, variable
-from verify.prover.plans import Move, Plan, single
+from verify.prover.plans import Move, Plan, just
 from verify.prover.sampling import Points, is_plausible, sample
 from verify.prover.shapes import LogGroup, difficulty, exponential_parts, is_algebraic, log_groups, varying
 from verify.prover.tidying import Check
@@ -159,7 +159,7 @@ def moves(goal: Goal, _: Check) -> Iterator[Move]:
     now, groupings = difficulty(term), _groupings(goal)
     for group in groupings[0] if groupings else ():
         if sample(goal).sign(group.coefficient) is None:
-            yield now + 6, partial(iter, [single(goal, "split", fact(group.coefficient, ">="))])
+            yield now + 6, partial(just, goal, "split", fact(group.coefficient, ">="))
     families = [[partial(_log_estimate, goal, group) for group in groups] for groups in groupings]
     families.append(
         [partial(_exp_estimate, goal, g, c) for g, c in exponential_parts(term).items() if g != ONE]
@@ -171,10 +171,10 @@ def moves(goal: Goal, _: Check) -> Iterator[Move]:
     base = now if is_final else now + 4
     for rank, parts in enumerate(filter(None, families)):
         yield (
-            base - (4 if len(groupings) > 1 and rank == 0 else 1),
+            base - (12 if len(groupings) > 1 and rank == 0 else 1),
             partial(_first_that_fits, goal, parts, range(2)),
         )
         if len(term.variables) <= 2:
-            yield base + 1, partial(_first_that_fits, goal, parts, range(2, 6))
+            yield base - 0.2, partial(_first_that_fits, goal, parts, range(2, 6))
         for part in parts if len(parts) > 1 else ():
             yield now + 3, partial(_first_that_fits, goal, [part], range(2))

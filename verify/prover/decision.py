@@ -200,9 +200,15 @@ class Decision:
 
 
 def _evaluated(law: Expr) -> Expr:
-    """A law with its arithmetic done."""
-    if isinstance(law, Call) and law.name in ("mixture", "uniform"):
-        return call(law.name, *map(_evaluated, law.args))
+    """A law with its arithmetic done, and without its steps of no mass."""
+    if isinstance(law, Call) and law.name == "mixture":
+        args = list(map(_evaluated, law.args))
+        kept = [
+            part for pair in zip(args[::2], args[1::2], strict=True) if pair[0] != num(0) for part in pair
+        ]
+        return kept[1] if kept[:1] == [num(1)] else call("mixture", *kept)
+    if isinstance(law, Call) and law.name == "uniform":
+        return call("uniform", *map(_evaluated, law.args))
     value = exact_value(law)
     return law if value is None else number(value)
 

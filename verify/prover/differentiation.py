@@ -12,7 +12,7 @@ from verify.kernel.calculus import derivative, memoised, poles, substitute
 from verify.kernel.goals import Goal, fact
 from verify.kernel.rules import End
 from verify.kernel.terms import ONE, ZERO, Invalid, Term, variable
-from verify.prover.plans import Move, Plan, single
+from verify.prover.plans import Move, Plan, just, single
 from verify.prover.sampling import is_plausible, sample, touches_zero
 from verify.prover.shapes import (
     coefficient,
@@ -33,6 +33,9 @@ def moves(goal: Goal, _: Check) -> Iterator[Move]:
     term = goal.claim.term
     for x in sorted(term.variables):
         has_zero = bool(zeros(goal, x))
+        for zero in zeros(goal, x):
+            if sample(goal).sign(variable(x) - zero) is None:
+                yield difficulty(term) + 0.5, partial(just, goal, "split", fact(variable(x) - zero, ">="))
         for divisor in divisors(term, x):
             with suppress(Invalid):
                 slope = sample(goal).settled(derivative(term / divisor, x))
@@ -173,7 +176,7 @@ def _both_sides(
     with suppress(Invalid):
         plan = single(goal, "split", fact(cut, ">="))
         inner = [next(method(child.goal), None) for child in plan.children[:2]]
-        if keep_open or all(inner):
+        if (any if keep_open else all)(inner):
             for child, found in zip(plan.children, inner, strict=False):
                 if found:
                     child.adopt(found)

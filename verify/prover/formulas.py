@@ -10,7 +10,7 @@ from math import prod
 from verify.kernel.goals import Fact
 from verify.kernel.terms import ONE, ZERO, Atom, Term, total
 from verify.language.tree import Call, Expr, Num, Relation, Var, call, fresh_name, num
-from verify.prover.shapes import log_groups
+from verify.prover.shapes import log_groups, varying
 
 Sign = Callable[[Term], int | None]
 
@@ -29,7 +29,7 @@ def number(value: Fraction) -> Expr:
     """A fraction, or a decimal where that is shorter."""
     if value < 0:
         return call("neg", number(-value))
-    is_decimal = value.denominator > 100 and 10 ** len(str(value.denominator)) * 1000 % value.denominator == 0
+    is_decimal = value.denominator > 100 and 10 ** value.denominator.bit_length() % value.denominator == 0
     if value.denominator == 1 or is_decimal:
         return Num(value)
     return call("/", num(value.numerator), num(value.denominator))
@@ -85,7 +85,16 @@ class Writer:
         above: list[Expr] = []
         below: list[Expr] = []
         exponent = ZERO
-        signs = {factor: 1 if factor.atom else self.sign(factor) for factor, _ in factors}
+        # A factor is turned so as to be positive, unless it is the only one or a logarithm would gain a minus sign.
+        is_alone = sum(not factor.atom for factor, _ in factors) == 1 and all(n > 0 for _, n in factors)
+        signs = {
+            f: 1
+            if f.atom
+            else None
+            if (is_alone and scale * (self.sign(f) or 1) < 0) or varying(f.atoms, "log")
+            else self.sign(f)
+            for f, _ in factors
+        }
         # A minus sign in front goes into a factor of no fixed sign, where there is one.
         if scale * prod((signs[factor] or 1) ** abs(n) for factor, n in factors) < 0:
             signs.update(next(({factor: -1} for factor, n in factors if n % 2 and not signs[factor]), {}))

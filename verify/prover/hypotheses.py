@@ -9,7 +9,7 @@ from functools import partial
 from verify.kernel.goals import Fact, Goal, fact
 from verify.kernel.terms import Invalid, Term, variable
 from verify.prover.differentiation import zeros
-from verify.prover.plans import Move, Plan, single
+from verify.prover.plans import Move, Plan, just, single
 from verify.prover.sampling import equalities, is_plausible, sample, touches_zero
 from verify.prover.shapes import (
     coefficient,
@@ -34,7 +34,7 @@ def moves(goal: Goal, evident: Check) -> Iterator[Move]:
     for zero in equalities(goal.facts):
         for x in sorted(zero.variables):
             if solved := linear_root(zero, x):
-                yield -50, partial(_single, goal, "eliminate", x, solved[0])
+                yield -50, partial(just, goal, "eliminate", x, solved[0])
     for known in goal.facts:
         if known.op not in (">", ">=", "==") or fact(known.term, "==").term in radicands(term):
             continue
@@ -51,12 +51,8 @@ def moves(goal: Goal, evident: Check) -> Iterator[Move]:
                 score = difficulty(known.term) + (2 if is_algebraic(term) else 5) - (0 if is_explicit else 3)
                 yield (
                     (min(score, difficulty(term) - 2) if is_swap else score),
-                    partial(_single, goal, "contrapose", known, True),
+                    partial(just, goal, "contrapose", known, True),
                 )
-
-
-def _single(goal: Goal, rule: str, *args: object) -> Iterator[Plan]:
-    yield single(goal, rule, *args)
 
 
 def _forgotten(goal: Goal, hard: list[Fact]) -> Iterator[Plan]:

@@ -48,6 +48,11 @@ def single(goal: Goal, rule: str, *args: Any) -> Plan:
     return plan
 
 
+def just(goal: Goal, rule: str, *args: Any) -> Iterator[Plan]:
+    """A family of one plan."""
+    yield single(goal, rule, *args)
+
+
 # A family of plans that is worked out only when its turn comes; a lower score goes first.
 Move = tuple[float, Callable[[], Iterator[Plan]]]
 

@@ -60,6 +60,10 @@ def _is_mixed(side: Term) -> bool:
     return len(exponential_parts(side)) > 1 and len({scale > 0 for scale, _ in side.monomials}) > 1
 
 
+def _has_powers(term: Term) -> bool:
+    return any(varying(atom.args[0].atoms, "log") for atom in varying(term.all_atoms, "exp"))
+
+
 def _logarithms(goal: Goal, evident: Check) -> Iterator[Move]:
     term = goal.claim.term
     parts = [growth * rest for growth, rest in exponential_parts(term).items()]
@@ -85,11 +89,9 @@ def _logarithms(goal: Goal, evident: Check) -> Iterator[Move]:
     for left, right in dict.fromkeys(_sides(goal, part) for part in parts[:12]):
         if left != ZERO and right != ZERO:
             logged = log(left) - log(right)
-            is_gain = (
-                len(parts) == 2
-                and not varying(logged.all_atoms, "exp")
-                and not varying(left.atoms + right.atoms, "log")
-            )
+            # Logarithms always help if they clear all the exponentials, or all the powers such as p^x.
+            is_clear = not varying(logged.all_atoms, "exp") or (_has_powers(term) and not _has_powers(logged))
+            is_gain = is_clear and not varying(left.atoms + right.atoms, "log")
             yield (
                 (-30 if is_gain else difficulty(logged) - 2.5 + 3 * sum(map(_is_mixed, (left, right)))),
                 partial(_applied, goal, left, "log", evident),
@@ -101,24 +103,26 @@ def _exponentials(goal: Goal, evident: Check) -> Iterator[Move]:
     grouped = log_groups(term, [atom for atom in term.atoms if atom.kind == "log"])
     if grouped and len(grouped[0]) == 1:
         [(scale, argument)], rest = grouped
-        if sign := sample(goal).sign(scale):
+        is_final = is_algebraic(argument) and (rest / scale).is_constant
+        is_plain = is_algebraic(rest) and scale.is_constant and not is_algebraic(argument)
+        score = (
+            -10
+            if is_final
+            else difficulty(term) + (0 if is_plain and len(argument.top) + len(argument.bottom) <= 3 else 3)
+        )
+        yield score, partial(_exponentiated, goal, scale, argument)
 
-            def plans() -> Iterator[Plan]:
-                plan = Plan(goal)
-                divided = plan.by("factor", sign * scale)[0]
-                ratio = divided.goal.claim.term * sign * scale / term
-                divided.by("apply", ratio * (log(argument) if sign > 0 else -rest / scale), "exp")
-                if ratio == ONE or ratio.rational is not None:
-                    yield plan
 
-            yield (
-                (
-                    0
-                    if is_algebraic(argument) and (rest.is_constant and scale.is_constant or rest == ZERO)
-                    else difficulty(term) + 3
-                ),
-                plans,
-            )
+def _exponentiated(goal: Goal, scale: Term, argument: Term) -> Iterator[Plan]:
+    if sign := sample(goal).sign(scale):
+        plan = Plan(goal)
+        divided = plan.by("factor", sign * scale)[0]
+        # The kernel rescales each target, and this undoes it: the logarithm is to stand alone.
+        quotient = goal.claim.term / (sign * scale)
+        ratio = divided.goal.claim.term / quotient
+        divided.by("apply", ratio * (log(argument) if sign > 0 else quotient + log(argument)), "exp")
+        if ratio.rational is not None:
+            yield plan
 
 
 def _powers(goal: Goal, evident: Check) -> Iterator[Move]:

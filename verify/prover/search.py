@@ -61,6 +61,7 @@ class Search:
         self._spent: dict[tuple[Goal, int], float] = {}
         self._options: dict[Goal, tuple[list[Option], Iterator[Option]]] = {}
         self._path: list[Goal] = []
+        self._top_freedom = 0.0
 
     def check_time(self) -> None:
         if time.monotonic() > self.algebra.deadline:
@@ -118,6 +119,8 @@ class Search:
         if self._failed.get(goal, -inf) >= freedom:
             self.cut_short = True
             return False
+        if not self._path:
+            self._top_freedom = freedom
         self._path.append(goal)
         try:
             for option in self._affordable(goal, freedom, weight):
@@ -150,7 +153,7 @@ class Search:
             if index < len(known) and known[index].is_tidying:
                 yield known[index]
                 return
-            if is_polynomial and index == 0 and self.evident(goal, int(GLANCE * 3 ** (1 + freedom))):
+            if is_polynomial and index == 0 and self.evident(goal, int(GLANCE * 10 * 2.5**self._top_freedom)):
                 return
             if index == len(known) or known[index].cost + growth > freedom:
                 self.cut_short |= bool(known) and known[-1].cost + growth + STEP > freedom

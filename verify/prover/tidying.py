@@ -83,7 +83,14 @@ def _equality(goal: Goal, evident: Check) -> Plan | None:
             key=lambda x: (fact(variable(x), "integer") in goal.facts, x in goal.claim.term.variables, x),
         ):
             solved = linear_root(zero, x)
-            if solved and is_algebraic(zero) and evident(goal.asking(fact(solved[1], "!="))):
+            is_nested = any(
+                x in u.variables for term in goal.terms for atom in term.all_atoms for u in atom.args
+            )
+            if (
+                solved
+                and (is_algebraic(zero) or not is_nested)
+                and evident(goal.asking(fact(solved[1], "!=")))
+            ):
                 with suppress(Invalid):
                     return single(goal, "eliminate", x, solved[0])
     return None

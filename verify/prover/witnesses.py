@@ -32,6 +32,7 @@ SIMPLE = [
     Fraction(text)
     for text in "0 1 1/2 2 -1 1/4 3 1/3 3/4 1/10 10 -2 -1/2 2/3 9/10 4 5 1/100 100 99/100 -10 1000".split()
 ]
+MAX_DIGITS = 450  # a witness must fit the language's limit on a number, as a decimal too
 Confirm = Callable[[Mapping[str, Expr]], bool]
 
 
@@ -127,7 +128,9 @@ class Hunt:
         ]
         for best in [*({x: rounded(v, n) for x, v in point.items()} for n in levels), point]:
             key = tuple(best.values())
-            if key not in self._tried and max(map(_size, key), default=0) < 3000:
+            if key not in self._tried and all(
+                max(map(abs, v.as_integer_ratio())) < 10**MAX_DIGITS for v in key
+            ):
                 self._tried.add(key)
                 if self.fails_at(best):
                     break
