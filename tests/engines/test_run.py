@@ -28,6 +28,8 @@ def regret(**changes):
         ({"horizon": "1e6", "runs": 64}, "leap"),
         ({"policy": "thompson", "runs": 64}, "rounds"),
         ({"policy": AT_SQUARES, "horizon": 2000, "runs": 64}, "rounds"),
+        ({"policy": "max(mean, 1 - (t - 2^floor(log2(t))))", "horizon": 2000, "runs": 64}, "rounds"),
+        ({"policy": "mean + sqrt(log(2^ceil(log2(t)))/n)", "horizon": 10**6, "runs": 64}, "leap"),
         ({"policy": "ceil(100*(mean + sqrt(log(t)/n)))/100", "runs": 64}, "leap"),
     ],
 )

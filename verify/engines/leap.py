@@ -17,6 +17,7 @@ from verify.bounds.jit import inline, kernel
 from verify.engines.draws import binomial, scrambled, uniform
 from verify.engines.machine import (
     BID,
+    CHANCE,
     EXPLORING,
     GREEDY,
     MEAN,
@@ -29,7 +30,7 @@ from verify.engines.machine import (
     sample_mean,
     sample_variance,
 )
-from verify.engines.pricing import CLIFF, FIRST_TERM, Prices, chance_and_regret, locate
+from verify.engines.pricing import CLIFF, FIRST_TERM, Prices, chance_and_regret, fetch_pieces, locate
 from verify.engines.tiles import DOUBT, RARE, UNWEIGHTED, WEIGHT, N, R, Tile, record_bid
 from verify.engines.tilts import (
     COARSE_NORMALISER,
@@ -213,6 +214,7 @@ def play_leaps(
                 rows[WINS, j], rows[TIME, j], rows[PHASE, j] = run.wins, run.time, run.phase
             if not place_bids(program, rows, np.int64(0), np.int64(count), count < 0):
                 return math.nan
+            fetch_pieces(prices, rows[BID][:count], rows[CHANCE])
             moved, count = count, 0
             for j in range(moved):
                 run, bid = runs[moving[j]], rows[BID, j]

@@ -13,6 +13,7 @@ from verify.auction.pieces import TIE, Floats, horner, regret_table
 from verify.bounds.jit import inline, lean_kernel
 
 _FEW_PIECES = 6
+_CACHED_PIECES = 10_000
 ENTRY, ANCHOR, CLIFF, FIRST_TERM = range(4)
 
 
@@ -51,13 +52,31 @@ def prices_for(market: Law, v: float) -> Prices:
 
 
 @inline
+def _cell(guide: NDArray[np.int32], scale: float, bid: float) -> int:
+    return int(min(bid * scale, guide.size - 2))
+
+
+@inline
 def locate(table: Floats, guide: NDArray[np.int32], scale: float, bid: float) -> int:
-    cell = int(min(bid * scale, guide.size - 2))
+    cell = _cell(guide, scale, bid)
     low, high = int(guide[cell]), int(guide[cell + 1])
     while low < high:
         middle = (low + high + 1) >> 1
         low, high = (middle, high) if table[middle, ENTRY] <= bid else (low, middle - 1)
     return low
+
+
+@inline
+def fetch_pieces(prices: Prices, bids: Floats, scratch: Floats) -> None:
+    """Bring a large table's lines into the cache, many at once. A search would wait for each in turn."""
+    if len(prices.table) > _CACHED_PIECES:
+        for i in range(bids.size):
+            scratch[i] = prices.guide[_cell(prices.guide, prices.scale, bids[i])]
+        for i in range(bids.size):
+            piece = min(int(scratch[i]), len(prices.table) - 2)
+            scratch[i] = (
+                prices.table[piece, ENTRY] + prices.table[piece + 1, ENTRY] + prices.table[piece + 1, -1]
+            )
 
 
 @inline
@@ -72,6 +91,7 @@ def chance_and_regret(table: Floats, piece: int, bid: float) -> tuple[float, flo
 def price_bids(prices: Prices, bids: Floats, chances: Floats, regrets: Floats) -> None:
     table, guide = prices.table, prices.guide
     if len(table) > _FEW_PIECES or table.shape[1] > FIRST_TERM + 6:
+        fetch_pieces(prices, bids, chances)
         for i in range(bids.size):
             piece = locate(table, guide, prices.scale, bids[i])
             chances[i], regrets[i] = chance_and_regret(table, piece, bids[i])

@@ -30,6 +30,8 @@ MOST_RUNS = 10**8
 MOST_ROUNDS = 10**13
 MOST_TIMES = 10**4
 _QUICKLY_EXACT = 1000
+_KINKED = ("floor", "ceil", "abs", "min", "max", "^")
+_FLICKERS_SOUGHT_UNTIL = 2**14
 _MARKS = (100, 112, 125, 140, 160, 180, 200, 225, 250, 280, 315, 355, 400, 450, 500, 560, 630, 710, 800, 900)
 
 
@@ -158,17 +160,20 @@ def choose_engine(setting: Setting, engine: str, runs: int | None) -> str:
 
 
 def _flickers(setting: Setting) -> bool:
-    """Whether the bid keeps turning back as t or n grows, as when it explores at every square t."""
+    """Whether the bid spikes or keeps turning back as t or n grows, as when it explores at every square t."""
     policy = setting.policy
     if not isinstance(policy, IndexPolicy):
         return False
-    if not any(isinstance(node, Call) and node.name in ("floor", "ceil", "^") for node in walk(policy.bid)):
+    if not any(isinstance(node, Call) and node.name in _KINKED for node in walk(policy.bid)):
         return False
-    counts = np.arange(100.0, 8192.0)
-    few, late = np.full(counts.size, 50.0), np.full(counts.size, 8192.0)
+    counts = np.arange(40.0, min(max(setting.horizon, 200), _FLICKERS_SOUGHT_UNTIL))
+    few, late = np.full(counts.size, 20.0), np.full(counts.size, counts[-1] + 1)
     for wins, times in ((few, counts), (counts, late)):
         moves = np.diff(setting.compiled.bids(setting.values.mean, setting.values.variance, wins, times))
-        if np.count_nonzero(np.diff(np.sign(moves[np.abs(moves) > 1e-12]))) > 14:
+        turns = np.count_nonzero(np.diff(np.sign(moves[np.abs(moves) > 1e-12])))
+        jumps = np.flatnonzero(np.abs(moves) > 0.01)
+        spikes = (np.diff(np.sign(moves[jumps])) != 0) & (np.diff(np.log(counts[jumps])) < 0.1)
+        if turns > 24 or spikes.any():
             return True
     return False
 

@@ -18,6 +18,7 @@ from verify.auction.pieces import Floats
 from verify.bounds.jit import inline
 
 THETA, ODDS, UNTIL, FINE_NORMALISER, COARSE_NORMALISER, TOP_CHANCE, MIDDLE_CHANCE = range(7)
+_GROUPS = 2048
 
 
 class Tilt(NamedTuple):
@@ -70,9 +71,17 @@ def sampler_for(values: Law, tilts: tuple[Tilt, ...]) -> Sampler:
     return Sampler(low, high - low, values.variance, tuple(nodes.tolist()), table, points, cumulative, guide)
 
 
+@functools.lru_cache(maxsize=16)
 def scaled(values: Law) -> tuple[Floats, Floats]:
     (points, masses), (low, high) = values.quadrature, values.support
-    return (points - low) / (high - low or 1.0), masses
+    points = (points - low) / (high - low or 1.0)
+    if points.size <= 4 * _GROUPS:
+        return points, masses
+    # Neighbours in both rank and value merge at their mean, which moves the variance by under 1e-7.
+    labels = np.ceil(points * _GROUPS) + np.arange(points.size) * _GROUPS // points.size
+    starts = np.flatnonzero(np.diff(labels, prepend=-1))
+    merged = np.add.reduceat(masses, starts)
+    return np.add.reduceat(points * masses, starts) / merged, merged
 
 
 def tilted(points: Floats, masses: Floats, thetas: Floats) -> tuple[Floats, Floats]:
