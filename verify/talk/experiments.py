@@ -106,7 +106,7 @@ def worst_case_runs(bidder: Bidder, horizon: int) -> dict[float, Run]:
 
 
 def rivalries() -> list[dict[Bidder, Run]]:
-    """Settings in which klucbid_plus meets the talk's policies: the figures', the long runs', and a bad one."""
+    """Where klucbid_plus meets the talk's policies: in the figures, the long runs and a hard market."""
     settings = []
     for figure in FIGURES.values():
         runs = {bidder: figure_runs(figure, bidder) for bidder in (*plotted(figure), PLUS)}
