@@ -52,7 +52,7 @@ def check_document(results: Sequence[Result]) -> Document:
         [
             Heading("Verdicts"),
             Table("lw", ["Verdict", "Claim"], rows),
-            key(results),
+            *key(results),
             Heading("Proofs and counterexamples"),
             *(
                 card(result, anchor, unfold=len(results) <= 10)
@@ -74,13 +74,14 @@ def tally(results: Sequence[Result]) -> Text:
     return joined([Badge(name, f"{counts[name]} {name}") for name in MEANINGS if counts[name]], " ")
 
 
-def key(results: Sequence[Result]) -> Paragraph:
+def key(results: Sequence[Result]) -> list[Block]:
     """What each verdict that occurs means."""
     present = {result.verdict for result in results}
-    return Paragraph(
-        [[Badge(name, name), f" {meaning}. "] for name, meaning in MEANINGS.items() if name in present],
-        small=True,
-    )
+    return [
+        Paragraph([Badge(name, name), f" {meaning}."], small=True)
+        for name, meaning in MEANINGS.items()
+        if name in present
+    ]
 
 
 def card(result: Result, anchor: str | None = None, unfold: bool = False) -> Card:
@@ -88,7 +89,7 @@ def card(result: Result, anchor: str | None = None, unfold: bool = False) -> Car
     grounds = _grounds(result)
     body = statement(result) + ([Beside([grounds, [_picture(result)]])] if plotted else grounds)
     if result.proof:
-        lines: list[Block] = [
+        lines = [
             Paragraph(
                 [part if isinstance(part, str) else formula(part, large=True) for part in line.parts],
                 small=True,

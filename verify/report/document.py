@@ -106,7 +106,7 @@ class Folded:
     """Opens on a click in the page; always open in the PDF."""
 
     summary: str
-    body: list[Block]
+    body: list[Paragraph]
     open: bool = False
 
 

@@ -52,8 +52,8 @@ STYLE: dict[Any, Any] = {
     "text.usetex": False,
 }
 GUIDES: dict[str, tuple[Callable[[Regret], float | None], tuple[int, int]]] = {
-    "predicted leading term": (predicted_constant, (4, 4)),
-    "the theorem’s leading term": (bound_constant, (1, 3)),
+    "predicted leading term": (predicted_constant, (3, 5)),
+    "the theorem’s leading term": (bound_constant, (1, 4)),
 }
 LONGEST_LABEL = 60
 # Over more decades than this, two sides would look like one line, so their ratio is drawn.
@@ -107,9 +107,7 @@ def plot_overview(results: Sequence[Regret], ax: Axes | None = None) -> Axes:
     """Curves in time or, in a sweep, the final regret against the parameter that takes the most values."""
     if not (parameters := swept(results)):
         return plot_regret(results, ax)
-    across = parameters[0]
-    xs = [result.parameters[across] for result in results]
-    return plot_sweep(results, xs, across, ax, distinct_labels(results, apart_from=across))
+    return _plot_sweep(results, parameters[0], ax or _current_axes())
 
 
 def plot_regret(results: Sequence[Regret], ax: Axes | None = None, labels: Sequence[str] = ()) -> Axes:
@@ -154,17 +152,10 @@ def plot_against_log_squared(results: Sequence[Regret], ax: Axes, labels: Sequen
     return legend(ax, list(guides.values()))
 
 
-def plot_sweep(
-    results: Sequence[Regret],
-    xs: Sequence[float],
-    parameter: str,
-    ax: Axes | None = None,
-    labels: Sequence[str] = (),
-) -> Axes:
-    """Final regret against a parameter, whose value for each result is in `xs`; a line for each label."""
-    ax = ax or _current_axes()
+def _plot_sweep(results: Sequence[Regret], parameter: str, ax: Axes) -> Axes:
+    xs = [result.parameters[parameter] for result in results]
     lines: dict[str, list[tuple[float, float, float]]] = {}
-    for result, x, label in zip(results, xs, labels or [result.policy for result in results], strict=True):
+    for result, x, label in zip(results, xs, distinct_labels(results, apart_from=parameter), strict=True):
         lines.setdefault(label, []).append((x, result.regret, result.error))
     for label, points in lines.items():
         band(ax, *np.array(sorted(points)).T, label=label, marker="o", markersize=2.5)

@@ -43,6 +43,7 @@
   }
   if web { return tag(if node.style == "muted" { "span" } else { node.style }, class: node.style, node.text) }
   if node.style == "strong" { return strong(wrappable(node.text)) }
+  if node.style == "em" { return emph(node.text) }
   if node.style == "muted" { return text(fill: muted, wrappable(node.text)) }
   text(font: "DejaVu Sans Mono", size: 0.8em, wrappable(node.text))
 }
@@ -118,7 +119,9 @@
     if web {
       tag("details", ..if node.open { (open: "") }, tag("summary", node.summary), blocks(node.body))
     } else {
-      grid(columns: (auto, 1fr), gutter: 0.5em, text(size: 0.92em, emph(node.summary + ".")), blocks(node.body))
+      let (first, ..rest) = node.body
+      first.text = ((kind: "Styled", style: "em", text: node.summary + ". "), first.text)
+      blocks((first, ..rest))
     }
   }
 }

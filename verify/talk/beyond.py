@@ -89,7 +89,8 @@ def section(findings: Findings) -> list[Block]:
                 "the theorems’ constants are is shown in ",
                 Link("rates", "section 3"),
                 ".",
-            ]
+            ],
+            leading=True,
         ),
         *_worst_case(findings),
         *_lower_bound(findings),
@@ -139,7 +140,8 @@ def _worst_case(findings: Findings) -> list[Block]:
                 f"order is the one, among {len(ORDERS)} candidates from $log T$ to $T$, to which that "
                 "regret keeps the steadiest ratio as $T$ goes from $10^6$ to $10^12$. The last column is "
                 "the worst mean at $10^12$."
-            )
+            ),
+            leading=True,
         ),
         Picture(svg(draw, (6.6, 2.4)), "The worst-case regret of each policy against the horizon"),
         Table("wllrr", ["Policy", "Talk’s bound", "Measured order", "Ratio", ["Worst ", Math(("v",))]], rows),
@@ -172,7 +174,8 @@ def _lower_bound(findings: Findings) -> list[Block]:
                 "With Bernoulli(0.2) values and the uniform market, the lower bound's term $beta v (1 - v) "
                 f"log(T) \\/ (16 F(v))$ is {figure(bound)} at $T = 10^12$. It binds only policies that "
                 "seldom underbid, such as the first three."
-            )
+            ),
+            leading=True,
         ),
         Table("wrlr", ["Policy", "Regret", "Growth", "Over the bound"], rows),
     ]
@@ -204,7 +207,8 @@ def _better_bidder(findings: Findings) -> list[Block]:
                 "theorem covers it. Each row sets it against the talk's best policy for those values; the "
                 "market is uniform unless one is named, and a ratio above 1 is in its favour. In the last "
                 "row every price lies just below the value, so that optimism costs nothing."
-            )
+            ),
+            leading=True,
         ),
         Table("wrlrrr", ["Values", Math(("T",)), "Talk’s best", "Its regret", "klucbid_plus", "Ratio"], rows),
     ]

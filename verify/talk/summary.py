@@ -50,7 +50,7 @@ def section(findings: Findings, sections: Mapping[str, str]) -> list[Block]:
             ["Result, as corrected", "Verdict", "Errata", "With its steps"],
             [_row(findings, chapter) for chapter in findings.chapters],
         ),
-        key(results),
+        *key(results),
         Paragraph(prose(NOTATION), small=True),
         Beside(
             [
