@@ -38,8 +38,14 @@ def test_a_losing_streak():
     assert abs(result.regret - jammed * 0.125 * 1e12) < 1.5 * result.error < 0.6 * result.regret
 
 
-def test_the_rounds_engine_finds_accidents_too():
-    auction = "(n*mean + 3)/(n + 3)", "bernoulli(0.95)", "constant(0.55)", 1000
+@pytest.mark.parametrize(
+    "auction",
+    [
+        ("(n*mean + 3)/(n + 3)", "bernoulli(0.95)", "constant(0.55)", 1000),
+        ("0.5*min(1, max(0, 4*n - t + 10))", "constant(0.5)", "uniform(0, 1)", 1000),
+    ],
+)
+def test_the_rounds_engine_finds_accidents_too(auction):
     result, exact = expected_regret(*auction, engine="rounds", runs=512), expected_regret(*auction)
     assert abs(result.regret - exact.regret) < 1.5 * result.error < 0.3 * exact.regret
 

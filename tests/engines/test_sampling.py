@@ -53,7 +53,12 @@ def test_a_jump_of_the_bid_gets_shorter_steps():
 
 @pytest.mark.parametrize(
     "values",
-    ["beta(0.3, 2)", "uniform(0.1, 0.5)", "mixture(0.98*constant(0), 0.02*uniform(0, 1))", stats.triang(0.2)],
+    [
+        "beta(0.3, 2)",
+        "mixture(bernoulli(0.2), constant(0.4))",
+        "mixture(0.98*constant(0), 0.02*uniform(0, 1))",
+        stats.triang(0.2),
+    ],
 )
 @pytest.mark.parametrize("policy", ["bernstein", "etgstop(2)"])
 def test_leaps_agree_with_rounds_on_any_values(policy, values):

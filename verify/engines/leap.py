@@ -31,7 +31,7 @@ from verify.engines.machine import (
     sample_variance,
 )
 from verify.engines.pricing import CLIFF, FIRST_TERM, Prices, chance_and_regret, fetch_pieces, locate
-from verify.engines.tiles import DOUBT, RARE, UNWEIGHTED, WEIGHT, N, R, Tile, record_bid
+from verify.engines.tiles import DOUBT, RARE, RARE_WEIGHT, UNWEIGHTED, WEIGHT, N, R, Tile, record_bid
 from verify.engines.tilts import (
     COARSE_NORMALISER,
     FINE_NORMALISER,
@@ -44,7 +44,6 @@ from verify.engines.tilts import (
     one_value,
 )
 
-RARE_WEIGHT = 0.05
 _FEW_VALUES = 4
 
 _STATE = ("time", "wins", "total", "squares", "phase", "weight")
@@ -105,7 +104,7 @@ def _draw_wins(run: Any, chance: float) -> None:
 @inline
 def _draw_values(run: Any, sampler: Sampler) -> None:
     total, squares, run.normaliser = 0.0, 0.0, COARSE_NORMALISER
-    if sampler.guide.size and run.won <= _FEW_VALUES:
+    if sampler.points.size > 3 and run.won <= _FEW_VALUES:
         run.normaliser = FINE_NORMALISER
         for k in range(int(run.won)):
             u = uniform(run.key, run.mirror, k + 2)

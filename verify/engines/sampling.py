@@ -30,7 +30,9 @@ _FINEST_EPS = 5e-4
 
 def step_size(runs: int | None, tolerance: float) -> float:
     """The leap engine's eps: short enough that its bias is a small part of the error."""
-    return min(max(runs**-0.5 if runs else 2 * tolerance, _FINEST_EPS), 0.05)
+    # Over the usual numbers of runs it stays the same, so that ten times the runs take ten times as long.
+    eps = min(max(runs**-0.5, 0.03), 6 * runs**-0.5) if runs else 2 * tolerance
+    return float(min(max(eps, _FINEST_EPS), 0.05))
 
 
 class Tally:
@@ -57,13 +59,11 @@ class Tally:
         value = sums.sum(axis=0) / self.runs
         batches = value + (sums - np.outer(counts, value)) / counts.mean()
         bias, spread = self._bias(quantity, value), batches - value
-        # Skewed batches move the interval of their mean by this much (Johnson, 1978).
-        skew = (
-            1.45
-            * np.abs(np.sum(spread**2 * spread, axis=0))
-            / (np.sum(spread**2, axis=0) * len(batches) + 1e-300)
+        # Skewed batches move the interval of their mean by (2 z^2 + 1)/6 times this.
+        lean = (
+            np.abs(np.sum(spread**2 * spread, axis=0)) / (np.sum(spread**2, axis=0) + 1e-300) / len(batches)
         )
-        error = np.linalg.norm(noise_of(batches), axis=0) + skew + bias
+        error = np.linalg.norm(noise_of(batches), axis=0) + 1.45 * lean + bias
         return Curve(self.simulation.times, value, error, batches, bias)
 
     def _bias(self, quantity: int, value: Floats) -> Floats:
@@ -125,7 +125,7 @@ def sample(simulation: Simulation, runs: int | None, tolerance: float, workers: 
 
     budget = kind.budget * max((TOLERANCE / tolerance) ** 2, 1.0)
     affordable = math.inf if simulation.eps else budget / simulation.setting.horizon
-    wanted = int(min(kind.first, max(affordable // 32, 1) * 32))
+    wanted = int(min(kind.first, max(affordable // 32 * 32, 32, _FEWEST_UNITS * unit)))
     while wanted > tally.runs:
         tally.play_until(wanted, max(wanted, kind.fewest), workers, watch)
         if tally.share(DOUBT) > tolerance / 3 and simulation.eps > _FINEST_EPS:

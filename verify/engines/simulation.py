@@ -57,7 +57,8 @@ class Simulation:
     def kind(self) -> Kind:
         if isinstance(self.setting.policy, StatefulPolicy):
             return _ARRAY_CLASS if self.setting.policy.takes("runs") else _PLAIN_CLASS
-        return _LEAPS if self.eps or self.slots else _ROUNDS
+        # The vectorised engine cannot tilt the odds of winning; leaps of one round can.
+        return _LEAPS if self.eps or any(tilt.odds != 1 for tilt in self.slots) else _ROUNDS
 
     @property
     def unit(self) -> int:
@@ -89,6 +90,10 @@ class Simulation:
         if isinstance(self.setting.policy, StatefulPolicy):
             return self
         slots = accident_slots(self.setting, self._scout)
+        if not self.eps and 2 * len(of_values := [Tilt(tilt.theta) for tilt in slots if tilt.theta]) > len(
+            slots
+        ):
+            slots = tuple((2 * of_values)[:TILTED_SLOTS])
         return replace(self, slots=slots, mirrored=True) if slots else self
 
     def _scout(self, tilts: tuple[Tilt, ...], count: int) -> Floats:
@@ -101,7 +106,7 @@ class Simulation:
 
     def _tile(self, stream: int, batches: NDArray[np.int64], count: int) -> Tile:
         keys = np.random.SeedSequence(self.seed, spawn_key=(stream,)).generate_state(batches.size, np.uint64)
-        keys = np.repeat(keys, 2)[: batches.size] if self.unit > 1 else keys
+        keys = np.repeat(keys, 2)[: batches.size] if self.unit > 1 and self.kind is _LEAPS else keys
         return Tile(
             self.times.astype(float), keys, batches, np.zeros((self.times.size, count, SUMS)), self.halt
         )
@@ -117,7 +122,7 @@ class Simulation:
         compiled, prices = self.setting.compiled, self.setting.prices
         rows = compiled.workspace(tilts.size)
         if self.kind is _ROUNDS:
-            bids = play_rounds(compiled.program, rows, prices, sampler, tile)
+            bids = play_rounds(compiled.program, rows, prices, sampler, tile, tilts, shares)
         else:
             runs = np.zeros(tilts.size, RUN)
             runs["tilt"], runs["mirror"][1::2] = tilts, 2**64 - 1

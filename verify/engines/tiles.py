@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from verify.auction.pieces import Floats
 from verify.bounds.jit import inline
 
-# What is added up over the runs, at each time: the four quantities, then what the leap engine knows of its
+# What is added up over the runs, at each time: the four quantities, then what an engine knows of its
 # own accuracy: regret that a jump of the bid leaves in doubt, regret from rare runs, the runs' weight, and
 # their regret before weighting.
 R, N, UNDERBID, MSE, DOUBT, RARE, WEIGHT, UNWEIGHTED = range(8)
 SUMS = 8
+RARE_WEIGHT = 0.05  # a run that weighs less is rare
 
 
 class Tile(NamedTuple):

@@ -65,7 +65,7 @@ def sampler_for(values: Law, tilts: tuple[Tilt, ...]) -> Sampler:
     table = np.column_stack((thetas, odds, until, fine_normaliser, coarse_normaliser, coarse[:, 2], middle))
     cumulative = np.cumsum(fine, axis=1)
     cumulative[:, -1] = 2.0
-    levels = np.linspace(0, 1, 2 * points.size if points.size > 3 else 0)
+    levels = np.linspace(0, 1, 2 * points.size)
     guide = np.array([np.searchsorted(line, levels) for line in cumulative], dtype=np.int32)
     low, high = values.support
     return Sampler(low, high - low, values.variance, tuple(nodes.tolist()), table, points, cumulative, guide)
