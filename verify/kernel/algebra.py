@@ -23,7 +23,9 @@ def _number(value: Fraction) -> str:
 
 
 class Problem:
-    """A goal's facts and the opposite of its target, in SMT-LIB. No division occurs, since Z3 would make it total."""
+    """A goal's facts and the opposite of its target, in SMT-LIB. No division occurs, since Z3 would
+    make it total.
+    """
 
     def __init__(self, goal: Goal, bits: int) -> None:
         facts = [*goal.facts, goal.target.opposite] if isinstance(goal.target, Fact) else list(goal.facts)

@@ -63,7 +63,9 @@ class Scale(ABC, Generic[C]):
             if exponent != ZERO:
                 items.append((self.exponential(*self.leading(exponent)), 1))
             parts.append(self.product(coefficient / scale, items))
-        below = [(self.leading(f), -n) for f, n in factors if not (f.atom and f.atom.kind == "exp")]
+        below: list[tuple[tuple[C, Order], int]] = [
+            (self.leading(f), -n) for f, n in factors if not (f.atom and f.atom.kind == "exp")
+        ]
         return self.product(Fraction(1), [(self.sum(parts), 1), *below])
 
     def product(self, scale: Fraction, items: list[tuple[tuple[C, Order], int]]) -> tuple[C, Order]:
@@ -126,7 +128,9 @@ class Limit(Scale[Term]):
 
 
 class Edge(Scale[Interval]):
-    """term lies in order * coefficient wherever it is defined on a box. With no t, plain interval arithmetic."""
+    """term lies in order * coefficient wherever it is defined on a box. With no t, plain interval
+    arithmetic.
+    """
 
     def __init__(self, box: Mapping[str, tuple[Fraction, Fraction]], t: str | None) -> None:
         require(t is None or box[t][1] <= Fraction(1, 4), "L must be at least 1")

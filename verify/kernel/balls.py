@@ -8,8 +8,7 @@ from typing import Any
 
 from flint import arb, arb_series, ctx, fmpq
 
-from verify.kernel.calculus import memoised
-from verify.kernel.terms import Atom, Invalid, Term, require
+from verify.kernel.terms import Atom, Invalid, Term, memoised, require
 
 Ball = Any  # an arb, or an arb_series in one variable
 PRECISIONS = (128, 1024, 8192)
@@ -132,7 +131,7 @@ def taylor_form(term: Term, box: Mapping[str, tuple[Fraction, Fraction]]) -> arb
     names = sorted(term.variables)
     order = 8 if len(names) == 1 else 2
     point = {name: ball(sum(box[name], Fraction(0)) / 2) for name in names}
-    result = evaluate(term, point)
+    result: arb = evaluate(term, point)
     for name in names:
         low, high = box[name]
         whole, step = ball(low).union(ball(high)), arb(0, ball((high - low) / 2).upper())

@@ -1,7 +1,8 @@
 """The functions of terms: their laws, derivatives and domains.
 
 Logarithms and roots are of absolute values, so that their laws hold with no side condition.
-A term is defined where none of its `poles` is 0. That set is open, and the term is continuous on it unless it holds f.
+A term is defined where none of its `poles` is 0. That set is open, and the term is continuous on it
+unless it holds f.
 """
 
 from __future__ import annotations

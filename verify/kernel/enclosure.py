@@ -10,10 +10,9 @@ from flint import ctx
 
 from verify.kernel.asymptotics import Edge
 from verify.kernel.balls import taylor_form
-from verify.kernel.calculus import memoised
 from verify.kernel.goals import SIGNS, Fact, Goal, fact
 from verify.kernel.intervals import Interval
-from verify.kernel.terms import Invalid, Term, require, variable
+from verify.kernel.terms import Invalid, Term, memoised, require, variable
 
 Box = dict[str, tuple[Fraction, Fraction]]
 PRECISION = 192
@@ -45,7 +44,10 @@ def _holds_on(claim: Fact, box: Box, edges: list[str]) -> bool:
     with suppress(Invalid):
         if settles(Interval.hull(taylor_form(claim.term, box))):
             return True
-    for t in [name for name in edges if box[name][0] == 0 and box[name][1] <= Fraction(1, 4)] or [None]:
+    at_zero: list[str | None] = [
+        name for name in edges if box[name][0] == 0 and box[name][1] <= Fraction(1, 4)
+    ]
+    for t in at_zero or [None]:
         with suppress(Invalid):
             if settles(Edge(box, t).leading(claim.term)[0]):
                 return True

@@ -1,4 +1,6 @@
-"""Facts and goals. A goal is true if its target holds at every point where all its facts hold and it is defined."""
+"""Facts and goals. A goal is true if its target holds at every point where all its facts hold and
+it is defined.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +10,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from verify.kernel.balls import constant_sign
-from verify.kernel.calculus import memoised, poles, substitute, without_abs
-from verify.kernel.terms import ONE, ZERO, Term, fraction, require
+from verify.kernel.calculus import poles, substitute, without_abs
+from verify.kernel.terms import ONE, ZERO, Term, fraction, memoised, require
 from verify.language.tree import Expr, Relation, fresh_name, variables
 
 SIGNS = {">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}

@@ -68,7 +68,10 @@ class Market:
         raise Invalid("the kernel knows beta markets for whole parameters below 50 only")
 
     def at(self, order: int, u: Term) -> Term:
-        """f(u), F(u) or the integral of F up to u. The density is continuous from the right, but from the left at 1."""
+        """f(u), F(u) or the integral of F up to u.
+
+        At a jump the density takes its value on the right, or on the left if that on the right is 0.
+        """
         require(order <= 2, "no such integral of the market")
         if order == 0:
             for knot, _ in self.pieces:
@@ -79,10 +82,13 @@ class Market:
                 )
                 if not self.holds(fact(jump, "==")):
                     raise Undefined("a market with an atom has no density")
-        at_top = order == 0 and self.holds(fact(u - 1, "=="))
+        result = self._sum(order, u, ">=")
+        return self._sum(0, u, ">") if order == 0 and self.holds(fact(result, "==")) else result
+
+    def _sum(self, order: int, u: Term, op: str) -> Term:
         result = ZERO
         for knot, piece in self.pieces:
-            if self.holds(fact(u - knot, ">" if at_top else ">=")):
+            if self.holds(fact(u - knot, op)):
                 if order == 2:
                     piece = _primitive(piece) - substitute(_primitive(piece), {PRICE: knot})
                 result += substitute(derivative(piece, PRICE) if order == 0 else piece, {PRICE: u})

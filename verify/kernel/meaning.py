@@ -1,6 +1,7 @@
 """What a claim means: from the users' language to terms, one case at a time.
 
-Reading asks for the sign of a term wherever a value, or its being defined, depends on one. If the facts at hand
+Reading asks for the sign of a term wherever a value, or its being defined, depends on one. If the facts
+at hand
 do not say, it stops with a `Question`, and is begun again in each of the two cases.
 """
 
@@ -143,7 +144,7 @@ class Reader:
             case Call("integral", (_, _, start, end)):
                 raise UnknownIntegral(expr, self.finite(start), self.finite(end))
             case Call("floor" | "ceil" | "binomial_cdf" | "kl_upper" | "kl_lower"):
-                result = self.implicit(expr)
+                result: Value = self.implicit(expr)
             case Call(name, args):
                 result = self.apply(name, [self.value(arg) for arg in args])
         return without_abs(result, self.signs.side) if isinstance(result, Term) else result
@@ -213,7 +214,7 @@ class Reader:
                     return Infinite(sign)
                 raise Undefined("0 * inf" if name == "*" else "a division by 0")
             case "^", [Infinite(1), Term() as b]:
-                return {1: Infinite(1), 0: ONE, -1: ZERO}[self.sign(b)]
+                return Infinite(1) if self.sign(b) > 0 else ZERO if self.sign(b) else ONE
             case "exp", [Infinite(-1)]:
                 return ZERO
             case "tanh", [Infinite(sign)]:

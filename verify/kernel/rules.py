@@ -149,7 +149,9 @@ def _end(goal: Goal, x: str, end: End, side: int, op: str, apart: bool) -> list[
 def _between(
     goal: Goal, x: str, low: Term | None, high: Term | None, *smooth: Term
 ) -> tuple[Goal, list[Goal]]:
-    """Let x run strictly between two ends, and give its old value a new name. The terms must be smooth there."""
+    """Let x run strictly between two ends, and give its old value a new name. The terms must be
+    smooth there.
+    """
     old = {x: variable(goal.fresh(x))}
     sides = [(side, substitute(end, old)) for side, end in ((1, low), (-1, high)) if end is not None]
     segment = Goal.of(
@@ -171,12 +173,15 @@ def monotone(goal: Goal, x: str, anchor: End, side: int, from_inside: bool) -> l
     """The target holds at the anchor, and its term grows on the way from there to x."""
     g, at_end, inside = _strictness(goal, from_inside)
     start = _end(goal, x, anchor, side, at_end, from_inside)
-    segment, smooth = _between(goal, x, *(anchor[0], variable(x))[::side], g)
+    low, high = (anchor[0], variable(x))[::side]
+    segment, smooth = _between(goal, x, low, high, g)
     return [segment.asking(fact(side * derivative(g, x), inside)), *start, *smooth]
 
 
 def concave(goal: Goal, x: str, low: End, high: End, weight: Term, from_inside: bool) -> list[Goal]:
-    """The target holds at both ends, and its derivative times a positive weight falls: no dip lies between."""
+    """The target holds at both ends, and its derivative times a positive weight falls: no dip lies
+    between.
+    """
     g, at_end, inside = _strictness(goal, from_inside)
     lower, upper = _end(goal, x, low, 1, at_end, from_inside), _end(goal, x, high, -1, at_end, from_inside)
     slope = weight * derivative(g, x)

@@ -15,10 +15,9 @@ from verify.kernel.balls import constant_bounds
 from verify.kernel.calculus import exp, log, substitute
 from verify.kernel.goals import Fact, Goal, fact
 from verify.kernel.terms import ONE, Invalid, Term, fraction, total, variable
-from verify.prover.plans import Move, Plan, just
+from verify.prover.plans import Check, Move, Plan, just
 from verify.prover.sampling import Points, is_plausible, sample
 from verify.prover.shapes import LogGroup, difficulty, exponential_parts, is_algebraic, log_groups, varying
-from verify.prover.tidying import Check
 
 U = variable("u")
 # A part of the target, the lemma about u that bounds it from below, the value of u, and the lemma's multiple.
@@ -124,7 +123,9 @@ def _rounded_constants(goal: Goal) -> Iterator[Plan]:
 
 
 def _regrouped(goal: Goal, groups: list[LogGroup]) -> list[LogGroup]:
-    """Write (a + b) log w as a log w + b log w, where a and b weigh other logarithms: as in the log-sum inequality."""
+    """Write (a + b) log w as a log w + b log w, where a and b weigh other logarithms: as in the
+    log-sum inequality.
+    """
     points = sample(goal)
     merged = {}
     for scale, argument in groups:

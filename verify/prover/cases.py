@@ -13,12 +13,12 @@ from verify.kernel.markets import Undefined
 from verify.kernel.meaning import Question, Reader, UnknownIntegral
 from verify.kernel.terms import ZERO, Atom, Invalid, Term, total, variable
 from verify.language import to_text, tree
+from verify.language.claim import Claim
 from verify.language.tree import Expr, Relation, Var
 from verify.prover.formulas import Writer
-from verify.prover.plans import Plan
+from verify.prover.plans import Check, Plan
 from verify.prover.sampling import sample
 from verify.prover.shapes import names_in, roots
-from verify.prover.tidying import Check
 
 
 class Case(NamedTuple):
@@ -27,6 +27,10 @@ class Case(NamedTuple):
     plan: Plan
     unread: Goal
     relation: int
+
+
+def unread(claim: Claim) -> Plan:
+    return Plan(Goal((), Unread(claim.statement, claim.assumptions, claim.market)))
 
 
 def cases(plan: Plan, evident: Check) -> Iterator[Case]:

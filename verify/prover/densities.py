@@ -1,4 +1,6 @@
-"""Explicit densities to try for a claim about all of them: uniform, then steps of unknown place and height."""
+"""Explicit densities to try for a claim about all of them: uniform, then steps of unknown place and
+height.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +10,10 @@ from fractions import Fraction
 from itertools import pairwise
 
 from verify.kernel.meaning import bounds_density
+from verify.language import exact_value
 from verify.language.claim import Claim
 from verify.language.tree import Call, Expr, Relation, Var, call, fresh_name, num, walk
+from verify.prover.formulas import number
 
 MARGIN = num(Fraction(1, 1000))  # a step stays this far from an interval on which it would break a bound
 
@@ -66,3 +70,17 @@ def _slack(relation: Relation, height: Expr) -> Expr:
     """By how much a density of this height meets a bound."""
     sides = [height if side == Call("f") else side for side in (relation.left, relation.right)]
     return call("-", *(sides if ">" in relation.op else sides[::-1]))
+
+
+def evaluated(law: Expr) -> Expr:
+    """A stepped law with its arithmetic done, and without its steps of no mass."""
+    if isinstance(law, Call) and law.name == "mixture":
+        args = list(map(evaluated, law.args))
+        kept = [
+            part for pair in zip(args[::2], args[1::2], strict=True) if pair[0] != num(0) for part in pair
+        ]
+        return kept[1] if kept[:1] == [num(1)] else call("mixture", *kept)
+    if isinstance(law, Call) and law.name == "uniform":
+        return call("uniform", *map(evaluated, law.args))
+    value = exact_value(law)
+    return law if value is None else number(value)

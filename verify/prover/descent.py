@@ -15,9 +15,10 @@ from verify.kernel.balls import evaluate, exact
 from verify.kernel.goals import Fact, Goal, fact
 from verify.kernel.terms import Atom, Invalid, Term, require, variable
 from verify.prover.sampling import Array, chart, equalities, orders
-from verify.prover.shapes import linear_root, roots, varying
+from verify.prover.shapes import linear_root, roots, unsigned, varying
 
 Point = dict[str, Fraction]
+SPREADS = (1, 1, 3, 10, 30, 100)
 REACH = 600  # coordinates are logarithms, so this is about 1e260
 
 
@@ -26,9 +27,7 @@ class Chart:
 
     def __init__(self, facts: Sequence[Fact], order: Sequence[str]) -> None:
         self.steps = chart(facts, order)
-        self.walls = [
-            k for k in facts if k.op in (">", ">=") and fact(k.term, "==").term not in equalities(facts)
-        ]
+        self.walls = [k for k in facts if k.op in (">", ">=") and unsigned(k.term) not in equalities(facts)]
         limits = {(x, limit.root) for x, found in self.steps for limit in found}
         self.walls = [
             k
@@ -88,7 +87,9 @@ class Chart:
 
 
 def _cuts(goal: Goal) -> list[Term]:
-    """Terms near whose zeros an inequality is often tight: diagonals, and where a logarithm or an exponent is 0."""
+    """Terms near whose zeros an inequality is often tight: diagonals, and where a logarithm or an
+    exponent is 0.
+    """
     names, term = sorted(goal.claim.term.variables), goal.claim.term
     cuts = [variable(x) - variable(y) for x, y in combinations(names, 2)]
     cuts += [variable(x) - Fraction(n, 2) for x in names for n in (0, 1, 2)]
@@ -117,7 +118,7 @@ def charts(goal: Goal, random: np.random.Generator, names: Sequence[str]) -> Ite
 
 
 def starts(size: int, random: np.random.Generator, number: int) -> Array:
-    return random.normal(size=(number, size)) * random.choice((1, 1, 3, 10, 30, 100), (number, size))
+    return np.asarray(random.normal(size=(number, size)) * random.choice(SPREADS, (number, size)))
 
 
 def minimise(objective: Callable[[Array], float], start: Array, evaluations: int) -> Array:
@@ -156,7 +157,8 @@ def descents(goal: Goal, scales: Sequence[Term]) -> Iterator[tuple[Point, float]
             try:
                 trials = starts(region.size, random, 12 * region.size)
                 margins = np.array([margin(z) for z in trials])
-                # A moderate start is as good as an extreme one, which has often slid into a harmless equality.
+                # A moderate start is as good as an extreme one, which has often slid into a harmless
+                # equality.
                 moderate = np.where(abs(trials).max(1) < 3, margins, inf)
                 start = trials[
                     np.argmin(moderate if attempt % 2 == 0 and np.isfinite(moderate).any() else margins)

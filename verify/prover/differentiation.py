@@ -8,11 +8,11 @@ from fractions import Fraction
 from functools import partial
 from itertools import combinations, islice, product
 
-from verify.kernel.calculus import derivative, memoised, poles, substitute
+from verify.kernel.calculus import derivative, poles, substitute
 from verify.kernel.goals import Goal, fact
 from verify.kernel.rules import End
-from verify.kernel.terms import ONE, ZERO, Invalid, Term, variable
-from verify.prover.plans import Move, Plan, just, single
+from verify.kernel.terms import ONE, ZERO, Invalid, Term, memoised, variable
+from verify.prover.plans import Check, Move, Plan, just, single
 from verify.prover.sampling import is_plausible, sample, touches_zero
 from verify.prover.shapes import (
     coefficient,
@@ -26,7 +26,6 @@ from verify.prover.shapes import (
     roots,
     varying,
 )
-from verify.prover.tidying import Check
 
 
 def moves(goal: Goal, _: Check) -> Iterator[Move]:
@@ -60,7 +59,9 @@ def direct(goal: Goal) -> Iterator[Plan]:
 
 
 def divisors(term: Term, x: str) -> list[Term]:
-    """What to divide by, so that one derivative removes a logarithm, an exponential or the part with neither."""
+    """What to divide by, so that one derivative removes a logarithm, an exponential or the part
+    with neither.
+    """
     found = [ONE]
     for atom in varying(term.atoms, "log", "exp", "erf", "abs"):
         if x in names_in(atom) or atom.kind == "log":
@@ -88,7 +89,7 @@ def _divided(
             if method is _monotone:
                 yield single(goal, "split", fact(factor, ">="))
             return
-    part = (sample(goal).sign(divisor) or 1) * divisor
+    part = sample(goal).positive(divisor)
     for inner in method(single(goal, "factor", part).children[0].goal, x):
         plan = single(goal, "factor", part)
         plan.children[0].adopt(inner)

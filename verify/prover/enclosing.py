@@ -18,13 +18,13 @@ from verify.kernel.enclosure import PRECISION, numeric_bounds
 from verify.kernel.goals import Goal, fact
 from verify.kernel.terms import ONE, ZERO, Invalid, Term, variable
 from verify.prover.differentiation import bounds, zeros
-from verify.prover.plans import Move, Plan
+from verify.prover.plans import Check, Move, Plan
 from verify.prover.sampling import sample
 from verify.prover.shapes import difficulty, exponential_parts, has_market, varying
-from verify.prover.tidying import Check, change_variable
+from verify.prover.substitution import change_variable
 
 WORK = 15_000  # boxes times monomials: about a second
-TINY = {"t": (Fraction(0), Fraction(1, 2**150))}
+TINY = (Fraction(0), Fraction(1, 2**150))
 
 
 def moves(goal: Goal, _: Check) -> Iterator[Move]:
@@ -46,7 +46,7 @@ def _enclosed(plan: Plan, boxes: int = 2000) -> bool:
 
 
 def _constant_bound(goal: Goal, x: str, side: int) -> Term | None:
-    """The tightest constant on one side of x: from the facts, else just beyond the sample."""
+    """The tightest constant on one side of x, if the facts give one."""
     return next((end for end in bounds(goal, x, side) if end.is_constant), None)
 
 
@@ -87,6 +87,18 @@ def _touching_points(goal: Goal, x: str) -> list[Term]:
     return found
 
 
+def _middle(low: Term | None, high: Term | None) -> Fraction:
+    """A rational between two constants; beside an infinite end, one at least 1 from 0 on that side."""
+    near = [
+        end.rational if end.rational is not None else constant_bounds(end, 24)[0]
+        for end in (low, high)
+        if end
+    ]
+    if len(near) == 2:
+        return (near[0] + near[1]) / 2
+    return max(2 * near[0], Fraction(1)) if low else min(2 * near[0], Fraction(-1))
+
+
 def _edges(plan: Plan, x: str) -> Iterator[tuple[Plan, str]]:
     """Cut the range of x in two, and measure each half from its outer end: t runs from 0 there."""
     goal, v = plan.goal, variable(x)
@@ -95,37 +107,17 @@ def _edges(plan: Plan, x: str) -> Iterator[tuple[Plan, str]]:
         for half in plan.by("split", fact(v, ">="))[:2]:
             yield from _edges(half, x)
         return
-    near = [
-        None if end is None else constant_bounds(end, 24)[0] if end.rational is None else end.rational
-        for end in (low, high)
-    ]
-    middle = (
-        (near[0] + near[1]) / 2
-        if near[0] is not None and near[1] is not None
-        else (
-            max(2 * near[0], Fraction(1))
-            if near[0] is not None
-            else min(2 * (near[1] or Fraction(0)), Fraction(-1))
-        )
-    )
+    middle, name = _middle(low, high), goal.fresh("t")
+    t = variable(name)
     upper, lower, *_ = plan.by("split", fact(v - middle, ">="))
     for half, end, side in ((lower, low, 1), (upper, high, -1)):
-        t = half.goal.fresh("t")
         if end is None:
-            width, op = 1 / abs(middle), ">"
-            value, inverse = -side * ONE / v, -side * ONE / variable(t)
+            box = [fact(t, ">"), fact(1 / abs(middle) - t, ">=")]
+            yield change_variable(half, name, -side * ONE / v, x, -side * ONE / t, box), name
         else:
-            width, op = constant_bounds(side * (middle - end), 24)[1], ">="
-            value, inverse = side * (v - end), end + side * variable(t)
-        piece = change_variable(
-            half,
-            x,
-            value,
-            lambda _, inverse=inverse: inverse,
-            "t",
-            lambda s: [fact(s, op), fact(width - s, ">=")],
-        )
-        yield (piece if end is None else piece.by("split", fact(variable(t), ">"))[0]), t
+            box = [fact(t, ">="), fact(constant_bounds(side * (middle - end), 24)[1] - t, ">=")]
+            piece = change_variable(half, name, side * (v - end), x, end + side * t, box)
+            yield piece.by("split", fact(t, ">"))[0], name
 
 
 def _on_boxes(goal: Goal) -> Iterator[Plan]:
@@ -152,7 +144,7 @@ def _has_slack(goal: Goal) -> bool:
 
 def _leading_sign(term: Term, t: str) -> int:
     with suppress(Invalid), ctx.workprec(PRECISION):
-        size = Edge({t: TINY["t"]}, t).leading(term)[0]
+        size = Edge({t: TINY}, t).leading(term)[0]
         return 1 if size.low > 0 else -1 if size.high < 0 else 0
     return 0
 
@@ -178,7 +170,9 @@ def _scaled(plan: Plan, t: str) -> Plan:
 
 
 def _from_edge(plan: Plan, t: str) -> bool:
-    """Close a goal on 0 < t <= width: differentiate at 0 until a leading term shows, and enclose what is left."""
+    """Close a goal on 0 < t <= width: differentiate at 0 until a leading term shows, and enclose
+    what is left.
+    """
     goal = plan.goal
     if not sample(goal).size:
         return True
@@ -188,14 +182,8 @@ def _from_edge(plan: Plan, t: str) -> bool:
     if atoms and (n := lcm(*(atom.root for atom in atoms))) <= 12:
         s = goal.fresh("s")
         top = constant_bounds(power(Term.of(width), Fraction(1, n)) * Fraction(1001, 1000), 24)[1]
-        inner = change_variable(
-            plan,
-            t,
-            power(variable(t), Fraction(1, n)),
-            lambda s: s**n,
-            "s",
-            lambda s: [fact(s, ">"), fact(top - s, ">=")],
-        )
+        box = [fact(variable(s), ">"), fact(top - variable(s), ">=")]
+        inner = change_variable(plan, s, power(variable(t), Fraction(1, n)), t, variable(s) ** n, box)
         return _from_edge(inner, s)
     trial = Plan(goal)
     if _leading_sign(_scaled(trial, t).goal.claim.term, t) > 0:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from fractions import Fraction
 from functools import reduce
 from math import prod
@@ -42,10 +42,10 @@ def plain(term: Term) -> Term:
 
 
 class Writer:
-    """`sign` says which way round to write a logarithm's or a root's argument; `names` stand for variables."""
+    """`sign` says which way round to write a logarithm's or a root's argument."""
 
-    def __init__(self, sign: Sign = lambda _: None, names: Mapping[str, Expr] | None = None) -> None:
-        self.sign, self.names = sign, names or {}
+    def __init__(self, sign: Sign = lambda _: None) -> None:
+        self.sign = sign
 
     def term(self, term: Term) -> Expr:
         return self._sum([self._product(term)])
@@ -85,7 +85,8 @@ class Writer:
         above: list[Expr] = []
         below: list[Expr] = []
         exponent = ZERO
-        # A factor is turned so as to be positive, unless it is the only one or a logarithm would gain a minus sign.
+        # A factor is turned so as to be positive, unless it is the only one or a logarithm would gain a
+        # minus sign.
         is_alone = sum(not factor.atom for factor, _ in factors) == 1 and all(n > 0 for _, n in factors)
         signs = {
             f: 1
@@ -147,7 +148,7 @@ class Writer:
             case "abs":
                 return _raised(self._size(atom.args[0]), Fraction(n, atom.root))
             case "var":
-                base = self.names.get(atom.name, Var(atom.name))
+                base: Expr = Var(atom.name)
             case "log":
                 base = call("log", self._size(atom.args[0]))
             case "market":

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from verify.kernel.goals import Fact, Goal, fact
-from verify.kernel.terms import Invalid, Term, variable
+from verify.kernel.goals import FALSE, SIGNS, Fact, Goal, fact
+from verify.kernel.terms import Invalid, Term, require, variable
 from verify.prover.differentiation import zeros
-from verify.prover.plans import Move, Plan, just, single
+from verify.prover.plans import Check, Move, Plan, just, restated, single
 from verify.prover.sampling import equalities, is_plausible, sample, touches_zero
 from verify.prover.shapes import (
     coefficient,
@@ -17,11 +17,11 @@ from verify.prover.shapes import (
     has_market,
     is_algebraic,
     is_bound,
+    is_under_root,
     linear_root,
     roots,
     varying,
 )
-from verify.prover.tidying import Check, radicands
 
 
 def moves(goal: Goal, evident: Check) -> Iterator[Move]:
@@ -36,7 +36,7 @@ def moves(goal: Goal, evident: Check) -> Iterator[Move]:
             if solved := linear_root(zero, x):
                 yield -50, partial(just, goal, "eliminate", x, solved[0])
     for known in goal.facts:
-        if known.op not in (">", ">=", "==") or fact(known.term, "==").term in radicands(term):
+        if known.op not in (">", ">=", "==") or is_under_root(known, term):
             continue
         is_explicit = any(is_bound(known, x) for x in known.term.variables)
         if not is_explicit and known.op != "==":
@@ -56,14 +56,16 @@ def moves(goal: Goal, evident: Check) -> Iterator[Move]:
 
 
 def _forgotten(goal: Goal, hard: list[Fact]) -> Iterator[Plan]:
-    """Drop the facts that the target seems to do without, keeping if need be the side of a line that they imply."""
+    """Drop the facts that the target seems to do without, keeping if need be the side of a line
+    that they imply.
+    """
     points, term = sample(goal), goal.claim.term
     gaps = [variable(x) - zero for x in sorted(term.variables) for zero in zeros(goal, x)]
     sides = [fact(sign * gap, ">=") for gap in gaps if is_algebraic(gap) and (sign := points.sign(gap))]
     unused: list[Fact] = []
     new: list[Fact] = []
     for known in hard:
-        if fact(known.term, "==").term not in radicands(term) and not has_market(known.term):
+        if not is_under_root(known, term) and not has_market(known.term):
             for instead in [[], *([side] for side in sides if side not in goal.facts and side.term != term)]:
                 rest = Goal.of({*goal.facts, *new, *instead} - {known, *unused}, goal.target, goal.densities)
                 if is_plausible(rest) and not (goal.claim.op == ">" and touches_zero(rest)):
@@ -71,7 +73,7 @@ def _forgotten(goal: Goal, hard: list[Fact]) -> Iterator[Plan]:
                     new += instead
                     break
     if unused:
-        yield single(goal, "have", tuple(new), tuple(unused), True)
+        yield restated(goal, new, unused)
 
 
 def _solved(goal: Goal, known: Fact) -> Iterator[Plan]:
@@ -152,3 +154,29 @@ def combined(goal: Goal, known: Fact) -> Iterator[Plan]:
                     gap, *_ = plan.children[1].by("bound", side * other.term * new.term / sum_, False)
                     gap.by("factor", known.term)
                 yield plan
+
+
+def refutations(goal: Goal) -> Iterator[Plan]:
+    """Plans for a goal whose facts seem to hold nowhere."""
+    facts = sorted((known for known in goal.facts if known.op in SIGNS), key=lambda k: -difficulty(k.term))
+    for known in facts:
+        plan = single(goal, "contrapose", known, False)
+        if sample(plan.children[0].goal).size:
+            yield plan
+    for zero in equalities(goal.facts):
+        for x in sorted(zero.variables):
+            with suppress(Invalid):
+                yield _at_each_root(goal, x, roots(zero, x))
+    yield from (
+        restated(goal, [], [known]) for known in facts if goal.claim != FALSE and not is_algebraic(known.term)
+    )
+
+
+def _at_each_root(goal: Goal, x: str, values: list[Term]) -> Plan:
+    require(values, "the equality cannot be solved")
+    plan = rest = Plan(goal)
+    for value in values:
+        equal, rest, *_ = rest.by("split", fact(variable(x) - value, "=="))
+        with suppress(Invalid):
+            equal.by("eliminate", x, value)
+    return plan

@@ -1,4 +1,6 @@
-"""Lemmas to cite: the claims that a claim is `using`, and a few general facts. Each is proved where it is used."""
+"""Lemmas to cite: the claims that a claim is `using`, and a few general facts. Each is proved where
+it is used.
+"""
 
 from __future__ import annotations
 
@@ -8,19 +10,18 @@ from functools import cache, cached_property, partial
 from itertools import chain, permutations, product
 from typing import NamedTuple
 
-from verify.kernel.goals import DENSITY, Goal, Unread
+from verify.kernel.goals import DENSITY, Goal
 from verify.kernel.markets import Undefined
 from verify.kernel.meaning import Question, Reader, UnknownIntegral
 from verify.kernel.terms import ONE, ZERO, Invalid, Term
 from verify.language import parse_claim
 from verify.language.claim import Claim
 from verify.language.tree import Call, Expr, Var, call, walk
-from verify.prover.cases import Case, cases
+from verify.prover.cases import Case, cases, unread
 from verify.prover.hypotheses import combined, subtracted
-from verify.prover.plans import Move, Plan
+from verify.prover.plans import Check, Move, Plan
 from verify.prover.sampling import is_plausible
 from verify.prover.shapes import difficulty, has_market, is_algebraic, roots, varying
-from verify.prover.tidying import Check
 
 ON_THE_OPEN_SQUARE = (
     "kl(p, q) >= 2*(p - q)^2",
@@ -108,7 +109,7 @@ def _assignments(lemma: Claim, claim: Claim) -> list[dict[str, Expr]]:
 @cache
 def _density_lemma(statement: str, *assume: str) -> Goal:
     claim = parse_claim(statement, [*assume, "0 <= v <= 1", "0 <= b <= 1"])
-    return Reader(Goal((), Unread(claim.statement, claim.assumptions))).read()[0]
+    return Reader(unread(claim).goal).read()[0]
 
 
 class Library:
@@ -125,9 +126,8 @@ class Library:
         found: list[Instance] = []
         for lemma, assignments, is_asked_for in lemmas:
             with suppress(Invalid):
-                root = Plan(Goal((), Unread(lemma.statement, lemma.assumptions, lemma.market)))
                 goals = (
-                    [case.plan.goal for case in cases(root, self.evident) if case.relation >= 0]
+                    [case.plan.goal for case in cases(unread(lemma), self.evident) if case.relation >= 0]
                     if lemma.policy is None
                     else []
                 )
@@ -140,7 +140,9 @@ class Library:
         return list(dict.fromkeys(found))
 
     def _about_densities(self, goal: Goal) -> Iterator[Plan]:
-        """Cite what bounds on the density say of each pair of bids in sight, and leave the rest to algebra."""
+        """Cite what bounds on the density say of each pair of bids in sight, and leave the rest to
+        algebra.
+        """
         atoms = sorted({atom for term in goal.terms for atom in term.all_atoms if atom.kind == "market"})
         bids = list(dict.fromkeys([*(atom.args[0] for atom in atoms), ZERO, ONE]))[:5]
         settings: list[dict[str, Term]] = [{}]
@@ -170,7 +172,9 @@ class Library:
             yield now - 0.5, partial(self._cited, goal, False)
 
     def _cited(self, goal: Goal, asked_for: bool) -> Iterator[Plan]:
-        """Cite one lemma and use it up on the target or on a fact; or cite all that were asked for, for algebra."""
+        """Cite one lemma and use it up on the target or on a fact; or cite all that were asked for,
+        for algebra.
+        """
         atoms = {atom for term in goal.terms for atom in varying(term.atoms, "log", "exp", "market")}
         usable = [i for i in self.instances if i.is_asked_for == asked_for and (asked_for or atoms)]
         usable = [

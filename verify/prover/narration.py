@@ -13,6 +13,7 @@ from verify.kernel.terms import ONE, ZERO, Term, variable
 from verify.language.tree import Call, Expr, Relation, Var, num, walk
 from verify.prover.formulas import Writer, plain
 from verify.prover.sampling import equalities, sample
+from verify.prover.shapes import unsigned
 from verify.results import ProofLine
 
 Part = str | Expr | Relation
@@ -137,7 +138,7 @@ class Narrator:
         for asked, case in worked:
             if asked:
                 zeros = equalities(case.children[0].goal.facts)
-                facts = (fact(k.term, "==") if fact(k.term, "==").term in zeros else k for k in asked)
+                facts = (fact(k.term, "==") if unsigned(k.term) in zeros else k for k in asked)
                 self.say(depth, "Case ", *_listed(case.children[0].goal, list(dict.fromkeys(facts))), ":")
             if case.rule == "integral":
                 self._integral(case, depth + bool(asked))

@@ -1,4 +1,4 @@
-"""Moves that rewrite the target: take logarithms, exponentials or powers of both sides, or change a variable."""
+"""Moves that rewrite the target: take logarithms, exponentials or powers of both sides, or solve it."""
 
 from __future__ import annotations
 
@@ -6,27 +6,23 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from itertools import combinations, permutations
 
-from verify.kernel.calculus import log, power, substitute
+from verify.kernel.calculus import log, power
 from verify.kernel.goals import Goal, fact
-from verify.kernel.terms import ONE, ZERO, Atom, Invalid, Term, product, total, variable
-from verify.prover.plans import Move, Plan, single
+from verify.kernel.terms import ONE, ZERO, Invalid, Term, total, variable
+from verify.prover.plans import Check, Move, Plan, single
 from verify.prover.sampling import sample
 from verify.prover.shapes import (
     difficulty,
     exponential_parts,
     is_algebraic,
     log_groups,
-    names_in,
-    roots,
     varying,
 )
-from verify.prover.tidying import Check, change_variable
 
 
 def moves(goal: Goal, evident: Check) -> Iterator[Move]:
-    for family in (_logarithms, _exponentials, _powers, _quadratics, _substitutions):
+    for family in (_logarithms, _exponentials, _powers, _quadratics):
         with suppress(Invalid):
             yield from family(goal, evident)
 
@@ -38,17 +34,15 @@ def _sides(goal: Goal, part: Term) -> tuple[Term, Term]:
 
 
 def _applied(goal: Goal, left: Term, function: str | int, evident: Check) -> Iterator[Plan]:
+    """Apply log or a power to left >= right, setting aside the points where right is not positive."""
     right, points = left - goal.claim.term, sample(goal)
-    if function != "exp":
-        for factor, _ in sorted(left.factors[1], key=lambda item: difficulty(item[0])):
-            if points.sign(left) is None and points.sign(factor) is None:
-                yield single(goal, "split", fact(factor, ">="))
-                return
+    changing = [f for f, _ in left.factors[1] if points.sign(left) is None and points.sign(f) is None]
+    if changing:
+        yield single(goal, "split", fact(min(changing, key=difficulty), ">="))
+        return
     plan = rest = Plan(goal)
-    is_positive = points.sign(right) == 1 and (
-        function != "log" or not is_algebraic(right) or evident(goal.asking(fact(right, ">")))
-    )
-    if function != "exp" and not is_positive:
+    may_vanish = function == "log" and is_algebraic(right) and not evident(goal.asking(fact(right, ">")))
+    if points.sign(right) != 1 or may_vanish:
         rest, other, *_ = rest.by("split", fact(right, ">"))
         other.by("bound", left, False)
     rest.by("apply", left, function)
@@ -138,114 +132,28 @@ def _powers(goal: Goal, evident: Check) -> Iterator[Move]:
             )
 
 
-def _quadratics(goal: Goal, evident: Check) -> Iterator[Move]:
+def _quadratics(goal: Goal, _: Check) -> Iterator[Move]:
     """Solve a target that is quadratic in a combination of logarithms or exponentials."""
-    term, op = goal.claim
+    term, points = goal.claim.term, sample(goal)
     for atom in varying(term.atoms, "log", "exp"):
         powers = term.coefficients(atom)
-        if max(powers) != 2 or not is_algebraic(powers[2]):
-            continue
-        a, b, c = (powers.get(n, ZERO) for n in (2, 1, 0))
-        discriminant, points = b**2 - 4 * a * c, sample(goal)
-        if is_algebraic(discriminant) and points.sign(discriminant) == 1 and (sign := points.sign(a)):
-            u, spread = 2 * a * Term.of(atom) + b, points.settled(power(discriminant, Fraction(1, 2)))
-
-            def plans(u: Term = u, spread: Term = spread, sign: int = sign, a: Term = a) -> Iterator[Plan]:
-                y, z = variable("y"), variable("z")
-                plan = Plan(goal)
-                rest = plan.having(
-                    *(
-                        fact((points.sign(r.args[0]) or 1) * r.args[0], ">=")
-                        for r in varying(spread.atoms, "abs")
-                    )
-                )
-                pair = (
-                    (spread - u, spread + u)
-                    if sign < 0
-                    else ((points.sign(u) or 1) * u - spread, (points.sign(u) or 1) * u + spread)
-                )
-                rest = rest.by("factor", ONE / (sign * a))[0]
-                rest.by(
-                    "cite", (fact(y, op), fact(z, op)), fact(y * z, op), (), (("y", pair[0]), ("z", pair[1]))
-                )
-                yield plan
-
-            yield 0, plans
-            return
+        if max(powers) == 2 and is_algebraic(powers[2]) and points.sign(powers[2]):
+            a, b, c = (powers.get(n, ZERO) for n in (2, 1, 0))
+            discriminant = b**2 - 4 * a * c
+            if is_algebraic(discriminant) and points.sign(discriminant) == 1:
+                yield 0, partial(_difference_of_squares, goal, a, 2 * a * Term.of(atom) + b, discriminant)
+                return
 
 
-def _renamed(goal: Goal, x: str, value: Term, stem: str) -> Iterator[Plan]:
-    """Make `value` a variable in the place of x."""
-    points = sample(goal)
-    name = goal.fresh(stem)
-    widened = type(points)({**points.columns, name: points.values(value)}, points.size)
-    sign = points.sign(value)
-    for root in roots(value - variable(name), x):
-        root = widened.settled(root)
-        if widened.agree(root, variable(x)):
-            plan = rest = Plan(goal)
-            op = ">" if all(atom.kind == "exp" for atom in value.atoms) and len(value.top) == 1 else ">="
-            change_variable(
-                rest,
-                x,
-                value,
-                lambda _, root=root: root,
-                stem,
-                lambda s: [fact(sign * s, op)] if sign else [],
-            )
-            yield plan
-            return
-
-
-def _substitutions(goal: Goal, evident: Check) -> Iterator[Move]:
-    term = goal.claim.term
-    now = difficulty(term)
-    radicals = [atom for atom in varying(term.all_atoms, "abs") if is_algebraic(atom.args[0])]
-    # Roots that stand in one monomial came from one root of a product.
-    values = []
-    for polynomial in [term, *(atom.args[0] for atom in sorted(term.all_atoms) if atom.args)]:
-        for _, powers in polynomial.monomials:
-            together = [atom for atom, _ in powers if atom.kind == "abs" and is_algebraic(atom.args[0])]
-            if any(map(names_in, together)):
-                values.append(product(map(Term.of, together)))
-    for above, below in combinations(dict.fromkeys(values), 2):
-        if not set(above.atoms) & set(below.atoms):
-            values += [above / below]
-    for value in dict.fromkeys(values):
-        for x in sorted(value.variables):
-            left = [atom for atom in radicals if atom not in value.atoms]
-            if sum(x in names_in(atom) for atom in value.atoms) == 1:
-                yield (
-                    now - len(varying(value.atoms, "abs")) - 2 + 3 * sum(x in names_in(a) for a in left),
-                    partial(_renamed, goal, x, value, "s"),
-                )
-    for atom in varying(term.all_atoms, "exp", "log"):
-        for x in sorted(names_in(atom)):
-            holders = (
-                [
-                    other
-                    for other in term.all_atoms
-                    if other.kind != "var" and Atom("var", x) in other.args[0].atoms
-                ]
-                if all(a.args or a.kind in ("var", "pi") for a in term.all_atoms)
-                else []
-            )
-            alone = holders == [atom] and Atom("var", x) not in term.atoms
-            yield (now - 3 if alone else now + 5), partial(_renamed, goal, x, Term.of(atom), "y")
-    arguments = [atom.args[0] for atom in varying(term.all_atoms, "log", "exp")]
-    arguments += [group.argument for group in (log_groups(term, varying(term.atoms, "log")) or ([], ZERO))[0]]
-    for x, y in permutations(sorted(term.variables), 2):
-        if len(term.variables) <= 3:
-            arguments += [variable(x) - variable(y), variable(x) / variable(y)]
-    for value in dict.fromkeys(arguments) if not is_algebraic(term) else ():
-        for x in sorted(value.variables) if len(value.variables) > 1 and is_algebraic(value) else ():
-            name = goal.fresh("w")
-            for root in roots(value - variable(name), x)[:1]:
-                with suppress(Invalid):
-                    after = substitute(term, {x: root})
-                    cores = [f for f, n in after.factors[1] if n > 0 and not is_algebraic(f)]
-                    fewer = all(len(core.variables) < len(term.variables) for core in cores)
-                    yield (
-                        (0 if fewer else max(difficulty(after), now - 2) + 4),
-                        partial(_renamed, goal, x, value, "w"),
-                    )
+def _difference_of_squares(goal: Goal, a: Term, u: Term, discriminant: Term) -> Iterator[Plan]:
+    """The target is (u^2 - discriminant)/(4a), a product of two terms that are linear in u."""
+    points, op = sample(goal), goal.claim.op
+    spread = points.settled(power(discriminant, Fraction(1, 2)))
+    size = points.positive(u)
+    y, z = (spread - u, spread + u) if points.sign(a) == -1 else (size - spread, size + spread)
+    plan = Plan(goal)
+    rest = plan.having(*(fact(points.positive(r.args[0]), ">=") for r in varying(spread.atoms, "abs")))
+    rest = rest.by("factor", ONE / points.positive(a))[0]
+    lemma = (fact(variable("y"), op), fact(variable("z"), op)), fact(variable("y") * variable("z"), op)
+    rest.by("cite", *lemma, (), (("y", y), ("z", z)))
+    yield plan

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.kernel.balls import constant_bounds, constant_sign
-from verify.kernel.calculus import memoised, substitute, without_abs
+from verify.kernel.calculus import substitute, without_abs
 from verify.kernel.goals import DENSITY, SIGNS, Density, Fact, Goal, fact
-from verify.kernel.terms import ONE, ZERO, Atom, Invalid, Term, variable
-from verify.prover.shapes import has_market, is_algebraic, linear_root, roots
+from verify.kernel.terms import ONE, ZERO, Atom, Invalid, Term, memoised, variable
+from verify.prover.shapes import has_market, is_algebraic, linear_root, roots, unsigned
 
 Array = NDArray[Any]
 REAL = np.longdouble
@@ -129,6 +129,10 @@ class Points:
         above, below = bool((signs > 0).any()), bool((signs < 0).any())
         return None if above and below else above - below
 
+    def positive(self, term: Term) -> Term:
+        """The term, or its negative if that is the positive one."""
+        return -term if self.sign(term) == -1 else term
+
     def settled(self, term: Term) -> Term:
         """The term without the absolute values whose sign is the same at all the points."""
         return without_abs(term, self.sign)
@@ -167,7 +171,7 @@ class Limit(NamedTuple):
 
 def equalities(facts: Sequence[Fact]) -> list[Term]:
     """The terms that the facts make 0, in one fact or in two."""
-    pairs = [fact(k.term, "==").term for k in facts if k.op == ">=" and fact(-k.term, ">=") in facts]
+    pairs = [unsigned(k.term) for k in facts if k.op == ">=" and fact(-k.term, ">=") in facts]
     return list(dict.fromkeys([known.term for known in facts if known.op == "=="] + pairs))
 
 
@@ -237,7 +241,7 @@ def _draw(facts: Sequence[Fact], order: Sequence[str], size: int, random: np.ran
     for known in facts:
         if known.op in SIGNS and not has_market(known.term):
             value, error = points.estimate(known.term)
-            if fact(known.term, "==").term in zeros:
+            if unsigned(known.term) in zeros:
                 keep &= (abs(value) <= 1000 * error) & (0 in SIGNS[known.op])
             else:
                 keep &= np.isin(points.signs(known.term), list(SIGNS[known.op] - {0})) | (

@@ -12,11 +12,11 @@ from typing import NamedTuple
 from verify.kernel.algebra import Algebra
 from verify.kernel.goals import FALSE, SIGNS, Fact, Goal, fact
 from verify.kernel.terms import Invalid, Term
-from verify.prover import approximation, differentiation, enclosing, hypotheses, rewriting
-from verify.prover.plans import Move, Plan, single
+from verify.prover import approximation, differentiation, enclosing, hypotheses, rewriting, substitution
+from verify.prover.plans import Check, Move, Plan, single
 from verify.prover.sampling import is_plausible, sample, touches_zero
 from verify.prover.shapes import difficulty, has_market, is_algebraic
-from verify.prover.tidying import Check, factorised, refutations, tidy
+from verify.prover.tidying import factorised, tidy
 
 GLANCE = 30_000  # Z3's resource units: a few milliseconds
 MAX_DEPTH = 70
@@ -27,7 +27,8 @@ SURE = -30  # a move with this score or less is nearly always right, and costs n
 Family = Callable[[Goal, Check], Iterator[Move]]
 
 FAMILIES: list[Family] = [
-    module.moves for module in (hypotheses, rewriting, differentiation, approximation, enclosing)
+    module.moves
+    for module in (hypotheses, rewriting, substitution, differentiation, approximation, enclosing)
 ]
 
 
@@ -107,7 +108,9 @@ class Search:
         return False
 
     def prove(self, goal: Goal, freedom: float, weight: float = inf) -> bool:
-        """`freedom` is how far the search may stray, summed along a branch; `weight` is that before the last move."""
+        """`freedom` is how far the search may stray, summed along a branch; `weight` is that before
+        the last move.
+        """
         if goal in self.solved:
             return True
         if goal in self._path or len(self._path) > MAX_DEPTH or not is_plausible(goal):
@@ -166,7 +169,9 @@ class Search:
             yield Option(0, plan, True)
         elif not sample(goal).size:
             with suppress(Invalid):
-                yield from (Option(rank + STEP / 2, plan) for rank, plan in enumerate(refutations(goal)))
+                yield from (
+                    Option(rank + STEP / 2, plan) for rank, plan in enumerate(hypotheses.refutations(goal))
+                )
         elif plan := factorised(goal, self.evident):
             # A derivative often simplifies best as it stands, with its denominator.
             with suppress(Invalid):
@@ -204,19 +209,21 @@ class Search:
                             rank += 1 if score > SURE else 3
 
     def _guarded(self, plan: Plan) -> Plan:
-        """The plan, but where a side condition fails just on a boundary, a split that sets that boundary aside."""
+        """The plan, but where a side condition fails just on a boundary, a split that sets it aside."""
         for child in plan.children:
-            goal = child.goal
+            goal, (term, op) = child.goal, child.goal.claim
+            is_condition = goal.facts == plan.goal.facts and op in (">", "!=") and term.variables
             if child.rule:
                 self._guarded(child)
-            elif goal.facts == plan.goal.facts and goal.claim.op in (">", "!=") and goal.claim.term.variables:
-                if is_plausible(goal) and self._is_false(goal):
-                    plan.by("split", fact(goal.claim.term, "!="))
-                    break
+            elif is_condition and is_plausible(goal) and self._is_false(goal):
+                plan.by("split", fact(term, "!="))
+                break
         return plan
 
     def _is_false(self, goal: Goal) -> bool:
-        """Whether the goal fails where samples do not reach: on a boundary, or wherever Z3 finds that it does."""
+        """Whether the goal fails where samples do not reach: on a boundary, or wherever Z3 finds
+        that it does.
+        """
         if goal.claim.op in (">", "!=") and touches_zero(goal):
             return True
         is_exact = (

@@ -8,9 +8,9 @@ from fractions import Fraction
 from math import lcm, log2
 from typing import NamedTuple
 
-from verify.kernel.calculus import exp, log, memoised, power, without_abs
-from verify.kernel.goals import Fact
-from verify.kernel.terms import ONE, ZERO, Atom, Invalid, Term, product, total
+from verify.kernel.calculus import exp, log, power, without_abs
+from verify.kernel.goals import Fact, fact
+from verify.kernel.terms import ONE, ZERO, Atom, Invalid, Term, memoised, product, total
 
 
 @memoised
@@ -87,7 +87,9 @@ class LogGroup(NamedTuple):
 
 
 def log_groups(term: Term, atoms: Iterable[Atom]) -> tuple[list[LogGroup], Term] | None:
-    """A polynomial that is linear in some logarithms, with those of proportional coefficients merged; and the rest."""
+    """A polynomial that is linear in some logarithms, with those of proportional coefficients
+    merged; and the rest.
+    """
     groups: dict[Term, list[tuple[Fraction, Term]]] = {}
     rest, atoms = term, list(atoms)
     for atom in atoms:
@@ -116,6 +118,18 @@ def linear_root(term: Term, x: str) -> tuple[Term, Term] | None:
         return None
     powers = term.coefficients(atom)
     return (-powers.get(0, ZERO) / powers[1], powers[1] / term.denominator) if max(powers) == 1 else None
+
+
+def unsigned(term: Term) -> Term:
+    """The same term for all the multiples of this one."""
+    return fact(term, "==").term
+
+
+def is_under_root(known: Fact, *terms: Term) -> bool:
+    """Whether the fact gives the sign of what stands under a root, and so keeps that root simple."""
+    return any(
+        unsigned(a.args[0]) == unsigned(known.term) for term in terms for a in varying(term.all_atoms, "abs")
+    )
 
 
 def is_bound(known: Fact, x: str) -> bool:

@@ -59,7 +59,9 @@ def _market_value(law: Expr, name: str, *args: Any) -> Any:
 def side_by_side(
     claim: Claim, relation: int, point: Mapping[str, Expr], density: Expr | None
 ) -> Slice | None:
-    """Both sides along the variable that shows most, over a window in which the point's failure can be seen."""
+    """Both sides along the variable that shows most, over a window in which the point's failure can
+    be seen.
+    """
     statement = claim.statement[relation]
     if any(
         isinstance(node, Call) and node.name == "integral" for side in statement.parts for node in walk(side)

@@ -37,7 +37,7 @@ def checked(certificate: Mapping[str, Any], algebra: Algebra, claim: Claim | Non
             reason = "The assumptions contradict each other: no point meets them all."
             return replace(result, reason=reason, proof=Narrator().tell(shown.proofs[-1]))
     witness = {x: _number_text(value) for x, value in shown.point.items()}
-    result = replace(result, witness=witness, density=shown.density and to_text(shown.density))
+    result = replace(result, witness=witness, density=to_text(shown.density) if shown.density else None)
     where = " and ".join(filter(None, (_at(witness), result.density and f"in the market {result.density}")))
     reader = _last_reader(shown.proofs[-1])
     if shown.finding == "undefined":
@@ -131,7 +131,7 @@ def unsettled(
     if tightest is None:
         return Result(claim, "unknown", reason, proof=lines)
     point, relation = tightest
-    reason += f" No counterexample was found; the tightest point was {_at({x: _short(v) for x, v in point.items()})[3:]}."
+    reason += f" No counterexample was found; it is tightest {_at({x: _short(v) for x, v in point.items()})}."
     values: dict[str, Expr] = {x: num(value) for x, value in point.items()}
     return Result(claim, "unknown", reason, proof=lines, slice=side_by_side(claim, relation, values, None))
 

@@ -28,10 +28,8 @@ from verify.prover.plans import Plan
 from verify.prover.sampling import REAL, Points, chart, orders, sample
 from verify.prover.shapes import has_market, is_algebraic
 
-SIMPLE = [
-    Fraction(text)
-    for text in "0 1 1/2 2 -1 1/4 3 1/3 3/4 1/10 10 -2 -1/2 2/3 9/10 4 5 1/100 100 99/100 -10 1000".split()
-]
+_SIMPLE = "0 1 1/2 2 -1 1/4 3 1/3 3/4 1/10 10 -2 -1/2 2/3 9/10 4 5 1/100 100 99/100 -10 1000"
+SIMPLE = [Fraction(text) for text in _SIMPLE.split()]
 MAX_DIGITS = 450  # a witness must fit the language's limit on a number, as a decimal too
 Confirm = Callable[[Mapping[str, Expr]], bool]
 
