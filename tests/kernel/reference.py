@@ -132,6 +132,8 @@ def kl_upper(p, level):
     with mp.workdps(2 * mp.dps):
         p, level = real(p), real(level)
         y = (level + 1) / (1 - p)
+        if y > 10**30:
+            raise Unclear
         for _ in range(400):
             q = -mp.expm1(-y)
             step = (p * mp.log(p / q) + (1 - p) * (mp.log(1 - p) + y) - level) / (1 - p / q)
@@ -174,8 +176,9 @@ class Law:
     def density(self, x):
         need(not any(mass for _, mass in self.atoms))
         need_exact(x)
-        inside = [cs for start, end, cs in self.pieces if start <= x < end or start < x == end == 1]
-        return sum((c * x**n for cs in inside for n, c in enumerate(cs)), Fraction(0))
+        heights = [(start, end, sum(c * x**n for n, c in enumerate(cs))) for start, end, cs in self.pieces]
+        right = sum((height for start, end, height in heights if start <= x < end), Fraction(0))
+        return right or sum((height for start, end, height in heights if start < x <= end), Fraction(0))
 
     def utility(self, v, b):
         return subtract(multiply(v, self.moment(0, b)), self.moment(1, b))

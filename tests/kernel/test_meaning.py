@@ -126,7 +126,16 @@ def test_each_function_is_read_right_at_its_edges(text):
     assert_read_right_on_a_grid(text)
 
 
-@pytest.mark.parametrize("market", [*MARKETS, "uniform(y, 1/2)", "constant(y)", "reserve(1/2, bernoulli(y))"])
+@pytest.mark.parametrize(
+    "market",
+    [
+        *MARKETS,
+        "uniform(y, 1/2)",
+        "constant(y)",
+        "mixture(1/2, uniform(0, 1/2), 1/2, uniform(1/4, y))",
+        "reserve(1/2, bernoulli(y))",
+    ],
+)
 def test_named_markets_are_read_right(market):
     for text in ("F(x)", "f(x)", "utility(3/4, x)", "regret(x, 1/4)"):
         assert_read_right_on_a_grid(text, market)

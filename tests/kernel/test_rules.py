@@ -2,6 +2,7 @@
 
 import pytest
 
+from verify.kernel.goals import fact
 from verify.kernel.rules import RULES
 from verify.kernel.terms import Invalid
 
@@ -351,3 +352,9 @@ def test_an_anchor_stays_put_on_one_side(anchor, side):
 def test_a_claim_is_read_before_anything_is_named():
     with pytest.raises(Invalid):
         RULES["name"](unread("x > 0"), "y", ONE)
+
+
+@pytest.mark.parametrize(("subject", "op"), [(1, "integer"), (ONE, "<")])
+def test_a_fact_is_a_term_and_a_known_relation(subject, op):
+    with pytest.raises(Invalid):
+        fact(subject, op)
