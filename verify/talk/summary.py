@@ -82,7 +82,9 @@ def _conclusion(findings: Findings) -> Text:
 def _row(findings: Findings, chapter: Chapter) -> list[Text]:
     weakest = min((findings.claims[name].verdict for name in chapter.headline), key=STANDING.index)
     names = {claim.name for claim in chapter.claims}
-    counts = Counter[str](findings.claims[name].verdict for name in names)
+    counts = Counter(
+        findings.claims[name].verdict if findings.confirm([name]) else "unexpected" for name in names
+    )
     errata: list[Text] = [
         Link(erratum.label, erratum.label)
         for erratum in ERRATA
@@ -92,7 +94,7 @@ def _row(findings: Findings, chapter: Chapter) -> list[Text]:
         Link(chapter.name, prose(chapter.summary)),
         Badge(weakest, weakest),
         joined(errata),
-        ", ".join(f"{counts[name]} {name}" for name in ("proved", "supported", "unknown") if counts[name]),
+        ", ".join(f"{counts[name]} {name}" for name in ("proved", "supported", "unexpected") if counts[name]),
     ]
 
 
