@@ -27,7 +27,7 @@ _TILTED_UNIT = 4 * TILTED_SLOTS  # a mirrored pair for each slot, and as many pl
 
 @dataclass(frozen=True)
 class Kind:
-    """`tile` runs play together. By default play `first`, then `fewest` or more, within a `budget` of bids."""
+    """`tile` runs a call. By default: `first` runs, then `fewest` or more, within a `budget` of bids."""
 
     tile: int
     first: int
