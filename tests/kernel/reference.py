@@ -132,7 +132,7 @@ def kl_upper(p, level):
     with mp.workdps(2 * mp.dps):
         p, level = real(p), real(level)
         y = (level + 1) / (1 - p)
-        if y > 10**30:
+        if y > 10**100:
             raise Unclear
         for _ in range(400):
             q = -mp.expm1(-y)

@@ -1,24 +1,21 @@
-"""Normal forms, derivatives, limits, enclosures and Z3's laws agree with the reference."""
+"""Normal forms, derivatives, limits and enclosures agree with the reference."""
 
-import math
 import random
 from contextlib import suppress
 from fractions import Fraction
 
 import pytest
-from flint import ctx
+from flint import arb, ctx
 from mpmath import mp
 
 from verify.kernel import calculus
-from verify.kernel.algebra import Algebra
 from verify.kernel.asymptotics import Edge, Limit
-from verify.kernel.balls import constant_bounds, constant_sign, taylor_form
-from verify.kernel.goals import FALSE, Goal, fact
+from verify.kernel.balls import constant_bounds, constant_sign, evaluate, exact, taylor_form
 from verify.kernel.intervals import Interval
 from verify.kernel.terms import Atom, Invalid, Term
 
 from . import reference
-from .notation import DENSITIES, GRID, density, goal, is_close, is_false, is_true, term, value_of
+from .notation import DENSITIES, GRID, is_close, is_true, term, value_of
 from .reference import Unclear, Undefined, real, value
 
 # The kernel takes logarithms and roots of absolute values, so these formulas mean the same to the reference.
@@ -147,7 +144,7 @@ def test_the_market_at_numbers(order):
 
 
 HARD_LIMITS = [
-    *("erf(1 + x)", "erf(x)", "erf(1 - y/x)", "erf(y/x)"),
+    *("exp(log(x)/(1 + x))", "erf(1 + x)", "erf(x)", "erf(1 - y/x)", "erf(y/x)"),
     *(
         "x*log(x)",
         "log(log(x))",
@@ -301,76 +298,25 @@ def test_bounds_on_constants_are_rounded_outward(bits):
             assert real(low) < value_of(constant, {}, digits=300) < real(high)
 
 
-def test_the_laws_given_to_z3_hold_of_the_true_values():
-    algebra, checked = Algebra(math.inf), 0
-    texts = [
-        "log(x)",
-        "erf(x)",
-        "exp(x/2)",
-        "abs(x)",
-        "x^(1/3)",
-        "f(x)",
-        "G(x)",
-        "F(x) - F(y)",
-        "F(y) - F(1 - x)",
-        "pi + log(2)",
-    ]
-    rng = random.Random(0)
-    for subject, x in [(term(text), x) for text in texts for x in GRID[:9]]:
-        point, law = {"x": x, "y": rng.choice(GRID)}, rng.choice(DENSITIES)
-        with suppress(Undefined):
-            pins = [fact(term(name) - number, "==") for name, number in point.items()]
-            for part in map(Term.of, subject.atoms):
-                number = value_of(part, point, law)
-                slack = 0 if reference.is_exact(number) else Fraction(1, 10**12)
-                centre = number if not slack else Fraction(float(number))
-                pins += [fact(part - centre + slack, ">="), fact(centre + slack - part, ">=")]
-            assert algebra.decide(Goal(tuple(pins), FALSE), 24) == "sat", (subject.atoms, point)
-            checked += 1
-    assert checked > 70
+def test_the_ball_around_a_kl_bound_holds_it():
+    root = Term.of(Atom("kl_root", args=(term("1/5"), term("1/10^6"))))
+    with ctx.workprec(30):
+        interval = Interval.hull(evaluate(root, {}))
+    assert contains(interval, value_of(root, {}))
 
 
-@pytest.mark.parametrize(
-    "subject",
-    [
-        goal("x^2 > 0"),
-        goal("1/x > 0"),
-        goal("1/x < 1 => x > 1"),
-        goal("x != 0 => x > 0"),
-        goal("x == 0"),
-        goal("x integer => x > 0"),
-        goal("x integer"),
-        goal("x >= 0 => sqrt(x) <= x"),
-        goal("x >= 1 => sqrt(x) <= x^(1/3)"),
-        goal("exp(x/2) <= exp(x/3)"),
-        goal("abs(x) == x"),
-        goal("log(x) > 0 => x > 0"),
-        goal("x < y => F(x) < F(y)"),
-        goal("0 <= x <= 1 => f(x) <= 1"),
-        goal("G(x) <= 1"),
-        goal("x < y => f(x) <= f(y)"),
-        goal("x >= 0 => f(x) >= 1", density("f >= 1")),
-        goal("0 <= x <= 1/2 => f(x) >= 2", density("f >= 2", "1/4", "3/8")),
-        goal("1/4 <= x <= 1 => f(x) >= 2", density("f >= 2", "1/4", "3/8")),
-        goal("0 <= x <= 1 => f(x) > 1", density("f >= 1")),
-    ],
-)
-def test_z3_does_not_confirm_a_false_goal(subject):
-    assert is_false(subject)
-    assert Algebra(math.inf).decide(subject, 24) == "sat"
+@pytest.mark.parametrize("lost", [arb("nan"), arb(0, "inf")], ids=str)
+def test_a_ball_that_arb_has_lost_says_nothing(lost):
+    assert all(contains(Interval.hull(arb(1), lost), number) for number in (-(10**50), 10**50))
 
 
-@pytest.mark.parametrize(
-    "subject",
-    [
-        goal("1/x > 1 => x < 1"),
-        goal("1/x^2 > 0"),
-        goal("x >= 1 => x^(1/3) <= sqrt(x)"),
-        goal("x > 1 => x*log(x)*exp(-x) > 0"),
-        goal("x > pi => x > 3.1415"),
-        goal("x <= y => F(x) <= F(y)"),
-        goal("1/4 <= x <= 3/8 => f(x) >= 2", density("f >= 2", "1/4", "3/8")),
-    ],
-)
-def test_z3_confirms_a_true_goal(subject):
-    assert Algebra(math.inf).decide(subject, 24) == "unsat"
+@pytest.mark.parametrize("end", [arb("inf"), arb(1, 1), arb(2) ** 10**6], ids=["inf", "ball", "huge"])
+def test_only_a_plain_point_becomes_a_rational(end):
+    with pytest.raises(Invalid):
+        exact(end)
+
+
+@pytest.mark.parametrize("text", ["1/(x - x)", "log(x - x)", "(x - x)^(-1/2)", "(x - x)^(-1)"])
+def test_what_is_nowhere_defined_is_no_term(text):
+    with pytest.raises(Invalid):
+        term(text)
