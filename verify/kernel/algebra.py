@@ -15,6 +15,7 @@ from verify.kernel.goals import DENSITY, SIGNS, Fact, Goal
 from verify.kernel.terms import ONE, Atom, Term, common_atoms, require
 
 MAX_DEGREE = 400
+ORDERS = 3
 
 
 def _number(value: Fraction) -> str:
@@ -97,25 +98,31 @@ class Problem:
 
 
 class Algebra:
-    """One Z3 context, which remembers what it has shown. `effort` is Z3's resource limit; 0 is none."""
+    """One Z3 context, which remembers what it has shown."""
 
     def __init__(self, deadline: float) -> None:
         self.deadline = deadline
         self._context: Any = None
         self._shown: set[tuple[Goal, int]] = set()
 
-    def solve(self, problem: Problem, effort: int, seconds: float = 1e6) -> tuple[str, Any]:
-        """Z3's answer (sat, unsat or unknown), and the solver that gave it."""
+    def solve(self, problem: Problem, effort: int, seconds: float) -> tuple[str, Any]:
+        """Z3's answer (sat, unsat or unknown), and the solver that gave it. `effort` is its resource limit.
+
+        The order of the variables can make seconds into milliseconds, so a few are tried.
+        """
         import z3
 
         self._context = self._context or z3.Context()
-        solver = z3.Tactic("qfnra-nlsat", self._context).solver()
-        seconds = min(seconds, self.deadline - time.monotonic())
-        solver.set(rlimit=effort, timeout=max(1, int(1000 * seconds)))
-        solver.from_string(problem.text)
-        return str(solver.check()), solver
+        for seed in range(min(ORDERS, max(1, len(problem.atoms)))):
+            solver = z3.With("qfnra-nlsat", shuffle_vars=seed > 0, seed=seed, ctx=self._context).solver()
+            left = min(seconds, self.deadline - time.monotonic())
+            solver.set(rlimit=effort, timeout=max(1, int(1000 * left)))
+            solver.from_string(problem.text)
+            if (answer := str(solver.check())) != "unknown":
+                break
+        return answer, solver
 
-    def decide(self, goal: Goal, bits: int, effort: int = 0, seconds: float = 1e6) -> str:
+    def decide(self, goal: Goal, bits: int, effort: int = 0, seconds: float = 60) -> str:
         """`unsat` if the goal is true. `bits` is the precision of the constants."""
         if (goal, bits) in self._shown or (isinstance(goal.target, Fact) and goal.signs.truth(goal.target)):
             return "unsat"
@@ -123,3 +130,12 @@ class Algebra:
         if answer == "unsat":
             self._shown.add((goal, bits))
         return answer
+
+    def confirms(self, goal: Goal, bits: int) -> bool:
+        """Whether the goal is true, however long that takes before the deadline."""
+        seconds = 0.1
+        while (answer := self.decide(goal, bits, 0, seconds)) == "unknown":
+            if time.monotonic() > self.deadline:
+                raise TimeoutError
+            seconds *= 3
+        return answer == "unsat"

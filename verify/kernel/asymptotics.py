@@ -63,10 +63,9 @@ class Scale(ABC, Generic[C]):
             if exponent != ZERO:
                 items.append((self.exponential(*self.leading(exponent)), 1))
             parts.append(self.product(coefficient / scale, items))
-        below: list[tuple[tuple[C, Order], int]] = [
-            (self.leading(f), -n) for f, n in factors if not (f.atom and f.atom.kind == "exp")
-        ]
-        return self.product(Fraction(1), [(self.sum(parts), 1), *below])
+        items = [(self.leading(f), -n) for f, n in factors if not (f.atom and f.atom.kind == "exp")]
+        items.append((self.sum(parts), 1))
+        return self.product(Fraction(1), items)
 
     def product(self, scale: Fraction, items: list[tuple[tuple[C, Order], int]]) -> tuple[C, Order]:
         coefficient, order = self.number(scale), STEADY

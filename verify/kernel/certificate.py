@@ -144,7 +144,7 @@ def check_step(goal: Goal, step: Mapping[str, Any], algebra: Algebra) -> Proof:
     rule, args, steps = step["rule"], _argument(step.get("with", [])), step.get("then", [])
     if rule == "algebra":
         require(len(args) == 1 and 2 <= args[0] <= 4096, "the precision is out of range")
-        require(algebra.decide(goal, args[0]) == "unsat", "Z3 does not confirm a step")
+        require(algebra.confirms(goal, args[0]), "Z3 does not confirm a step")
         goals = []
     else:
         goals = RULES[rule](goal, *args)

@@ -1,8 +1,7 @@
 """What a claim means: from the users' language to terms, one case at a time.
 
 Reading asks for the sign of a term wherever a value, or its being defined, depends on one. If the facts
-at hand
-do not say, it stops with a `Question`, and is begun again in each of the two cases.
+at hand do not say, it stops with a `Question`, and is begun again in each of the two cases.
 """
 
 from __future__ import annotations

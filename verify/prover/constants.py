@@ -158,7 +158,6 @@ def sharpen(claim: Claim, constant: str, timeout: float = 60.0) -> Sharpened:
     if not bracket.is_tight and (bracket.guess is None or not bracket.having("refuted")):
         bracket.bisect()
     if (undefined := bracket.having("ill-posed")) and not bracket.having("proved"):
-        raise InputError(
-            f"With {constant} = {undefined[0]} the claim is ill-posed. {bracket.verdicts[undefined[0]].reason}"
-        )
+        reason = bracket.verdicts[undefined[0]].reason
+        raise InputError(f"With {constant} = {undefined[0]} the claim is ill-posed. {reason}")
     return bracket.summary()

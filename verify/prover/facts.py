@@ -41,7 +41,8 @@ def without_signed_factors(goal: Goal, evident: Check) -> Plan | None:
             signed = product(
                 (sign * f) ** n for f, n in factors if (sign := _evident_sign(others, f, evident))
             )
-            if (simpler := fact(known.term / signed, known.op)) != known:
+            simpler = fact(known.term / signed, known.op)
+            if simpler != known and evident(goal.asking(simpler)):
                 return restated(goal, [simpler], [known])
     return None
 

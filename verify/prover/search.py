@@ -74,7 +74,7 @@ class Search:
         if self._spent.get((goal, bits), 0) < effort:
             try:
                 # The clock is only a backstop, for where Z3 does not count its work.
-                answer = self.algebra.decide(goal, bits, effort, 0.1 + effort / GLANCE / 30)
+                answer = self.algebra.decide(goal, bits, effort, 0.06 + effort / GLANCE / 60)
             except Invalid:
                 return False
             if answer == "unsat":

@@ -128,8 +128,9 @@ def factorised(goal: Goal, evident: Check) -> Plan | None:
     if len(parts) > 1:
         return single(goal, "factor", parts[0])
     [(base, n)] = factors
-    sign = points.sign(base)
-    return single(goal, "factor", sign * base) if sign else single(goal, "split", fact(base, ">="))
+    if n % 2:
+        return single(goal, "factor", base ** (n - 1))
+    return None if fact(base, "!=") in goal.facts else restated(goal, [fact(base, "!=")], [])
 
 
 _STEPS = (

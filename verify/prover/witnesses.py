@@ -195,7 +195,7 @@ class Hunt:
         if all(map(is_algebraic, self.goal.terms)):
             with suppress(Invalid):
                 problem = Problem(self.goal, 64)
-                answer, solver = algebra.solve(problem, effort, 1)
+                answer, solver = algebra.solve(problem, effort, 0.06 + effort / 6e6)
                 if answer == "sat":
                     model = solver.model()
                     values = {problem.atoms[int(name.name()[1:])]: model[name] for name in model.decls()}

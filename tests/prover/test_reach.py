@@ -1,0 +1,113 @@
+"""One claim for each method of the search. The time limit is generous, so that a slow machine passes too."""
+
+import json
+
+import pytest
+
+from verify.language import parse_claim
+from verify.prover import decide, replay
+
+SQUARE = ["0 < p < 1", "0 < q < 1"]
+BIDS = ["0 <= v <= 1", "0 <= b <= 1"]
+
+TRUE = {
+    "monotone on the closed square": ("kl(p, q) >= 2*(p - q)^2", ["0 <= p <= 1", "0 <= q <= 1"]),
+    "two derivatives": ("log(1 - p + p*exp(t)) - p*t <= t^2/8", ["0 <= p <= 1"]),
+    "a limit at infinity": ("(n + 1/2)*log(1 + 1/n) > 1", ["n > 0"]),
+    "an anchor at the derivative's root": ("log(x) <= a/e*x^(1/a)", ["x > 0", "a > 0"]),
+    "equality at both ends": ("kl(1/2, 1/2 + x) <= 8*log(4/3)*x^2", ["0 <= x <= 1/4"]),
+    "logarithms of both sides": ("x^y > y^x", ["e <= x < y"]),
+    "a root as a new variable": ("sqrt(2*u) - u/3 <= log(1 + sqrt(2*u) + 2*u/3)", ["u > 0"]),
+    "a transcendental hypothesis": (
+        "q <= p + sqrt(g/(2*n))",
+        [*SQUARE, "n >= 1", "g > 0", "n*kl(p, q) <= g"],
+    ),
+    "Pade bounds": ("kl(p, q) >= 2*(p - q)^2 + 4/9*(p - q)^4", SQUARE),
+    "enclosures up to a singular end": (
+        "-p*log(p) - (1 - p)*log(1 - p) <= 2*log(2)*sqrt(p*(1 - p))",
+        SQUARE[:1],
+    ),
+    "a logarithmic mean": ("(a - b)/(log(a) - log(b)) > sqrt(a*b)", ["0 < b < a"]),
+    "an equality among the facts": ("x + y <= sqrt(2)", ["x^2 + y^2 == 1"]),
+    "whole numbers": ("n^2 >= n", ["n in Z"]),
+    "the inverse of kl": ("kl_upper(p, d) <= p + sqrt(2*p*d) + 2*d", ["0 <= p <= 1", "d >= 0"]),
+    "a binomial tail": ("binomial_cdf(n*v/2, n, v) <= exp(-n*v/8)", ["n in Z", "n >= 1", "0 < v < 1"]),
+    "an integral with a moving kink": ("integral(abs(x - a), x, 0, 1) >= 1/4", []),
+    "a Gaussian integral": ("integral(exp(-t^2/2), t, 0, x) <= x", ["x >= 0"]),
+    "every density": ("regret(v, b) >= beta/2*(v - b)^2", [*BIDS, "f >= beta"]),
+    "a density at fixed bids": ("regret(0, 1) >= beta/2", ["f >= beta"]),
+}
+
+FALSE = {
+    "near a diagonal": ("kl(p, q) >= 2.0000001*(p - q)^2", SQUARE),
+    "at an extreme scale": ("log(x) <= 36.78*x^(1/100)", ["x > 0"]),
+    "only where the sides touch": ("x*log(x) > -1/e", ["x > 0"]),
+    "only where kl is infinite": ("kl(p, q) <= 1e6", ["0 <= p <= 1", "0 <= q <= 1"]),
+    "at one integer": ("2^n >= n^2", ["n in N"]),
+    "for a narrow density": ("regret(v, b) <= 100*(v - b)^2", BIDS),
+}
+
+
+def judged(statement, assume, **more):
+    result = decide(parse_claim(statement, assume, **more), 60)
+    assert result.certificate, result.reason
+    assert replay(json.loads(json.dumps(result.certificate))).verdict == result.verdict
+    return result
+
+
+@pytest.mark.parametrize("method", TRUE)
+def test_true_claims_are_proved_with_an_argument(method):
+    result = judged(*TRUE[method])
+    assert result.verdict == "proved"
+    assert result.proof
+
+
+@pytest.mark.parametrize("place", FALSE)
+def test_false_claims_are_refuted(place):
+    result = judged(*FALSE[place])
+    assert result.verdict == "refuted"
+    assert result.witness
+
+
+@pytest.mark.parametrize("assume", [["exp(x) < x"], ["f >= 2", "x > 0"], ["x > 1", "x < 0"]])
+def test_contradictory_assumptions_prove_nothing(assume):
+    result = judged("x > 0", assume)
+    assert result.verdict == "ill-posed"
+    assert "contradict" in result.reason
+
+
+def test_the_witness_is_the_simplest_and_both_sides_are_shown():
+    result = judged("1 - x >= exp(-x)", ["0 <= x <= 1"])
+    assert result.witness == {"x": "1"}
+    assert result.sides == ("0", "0.367879")
+    assert result.slice.at == 1
+    assert result.slice.left == pytest.approx([1 - x for x in result.slice.x])
+
+
+def test_an_undefined_point_outranks_a_counterexample_and_names_the_mend():
+    result = judged("log(x) > 5", ["x >= 0"])
+    assert (result.verdict, result.witness) == ("ill-posed", {"x": "0"})
+    assert "x > 0" in result.reason
+
+
+def test_a_cited_lemma_is_proved_inside_the_certificate():
+    lemma = parse_claim("log(1 + x) <= x - x^2/2 + x^3/3", ["x >= 0"])
+    result = judged("y*log(1 + 1/y) <= 1 - 1/(2*y) + 1/(3*y^2)", ["y > 0"], using=(lemma,))
+    assert result.verdict == "proved"
+
+
+def test_a_false_lemma_proves_nothing():
+    lemma = parse_claim("log(x) <= 0", ["x > 0"])
+    assert judged("log(x) <= 1/1000", ["0 < x <= 2"], using=(lemma,)).verdict == "refuted"
+
+
+def test_unknown_shows_what_is_left_open():
+    result = decide(parse_claim("floor(x) + floor(y) <= floor(x + y)"), 1)
+    assert result.verdict == "unknown"
+    assert "Left open" in result.reason and result.certificate is None
+
+
+def test_pinskers_proof_reads_as_in_a_book():
+    lines = [line.text for line in judged("kl(p, q) >= 2*(p - q)^2", SQUARE).proof]
+    assert len(lines) == 2
+    assert "(2*q - 1)^2*(q - p)/(q*(1 - q))" in lines[1]
