@@ -1,4 +1,4 @@
-"""`regret`: the expected regret of policies, over a grid of parameters if asked, and the files that show it."""
+"""`regret`: the expected regret of policies, over a grid of parameters if asked, and files that show it."""
 
 from __future__ import annotations
 
@@ -87,11 +87,13 @@ def regret(  # type: ignore[misc]
         file = Path(csv).expanduser()
         replace_files(file.parent, {file.name: _table(results).encode()})
     if plot is not None:
-        _plot(results, plot)
+        from verify.report.plots import save_regret_plot
+
+        save_regret_plot(results, Path(plot))
     if report is not None:
         from verify.report import write_regret_report
 
-        write_regret_report(results, report)
+        write_regret_report(results, Path(report))
     return results if several or sweep is not None else results[0]
 
 
@@ -181,22 +183,3 @@ def _table(results: Sequence[Regret]) -> str:
 def _as_text(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def _plot(results: Sequence[Regret], path: FilePath) -> None:
-    """Curves in time or, in a sweep, the final regret against the parameter that takes the most values."""
-    from verify.report.plots import plot_sweep, save_plot, save_regret_plot
-
-    counts = {name: len({result.parameters[name] for result in results}) for name in results[0].parameters}
-    varied = [name for name in counts if counts[name] > 1]
-    if not varied:
-        return save_regret_plot(results, Path(path))
-    across = max(varied, key=counts.__getitem__)
-    labels = [
-        ", ".join(
-            [result.policy, *(f"{name} = {result.parameters[name]:g}" for name in varied if name != across)]
-        )
-        for result in results
-    ]
-    xs = [result.parameters[across] for result in results]
-    return save_plot(lambda ax: plot_sweep(results, xs, across, ax, labels), Path(path))

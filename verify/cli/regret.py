@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUES",
-        help='values for a parameter of the policies, laws or horizon, such as "v=0.1, 0.2, ..., 0.9"; may be repeated',
+        help='values for a parameter, such as "v=0.1, 0.2, ..., 0.9"; may be repeated',
     )
 
 

@@ -73,7 +73,7 @@ def _digest(text: str) -> str:
 
 
 class Checkpoint:
-    """A JSON file for each finished cell. With no folder given it lives in the cache, until the sweep ends."""
+    """A JSON file for each finished cell. By default they lie in the cache, until the sweep ends."""
 
     def __init__(self, folder: str | os.PathLike[str] | None, cells: Sequence[Cell]) -> None:
         self.is_kept = folder is not None

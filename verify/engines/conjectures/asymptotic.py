@@ -11,7 +11,7 @@ import numpy as np
 
 from verify.engines.conjectures.bench import Bench, time_grid
 from verify.engines.conjectures.estimates import ALARM, CLEAR, Estimate
-from verify.engines.conjectures.fits import Curve, Finding, Fitter
+from verify.engines.conjectures.fits import Curve, Finding, Fitter, spaced
 from verify.engines.conjectures.formulas import Point, terms, total
 from verify.engines.conjectures.growth import Growth
 from verify.engines.conjectures.orders import (
@@ -66,7 +66,7 @@ class AsymptoticTrial:
         return self.findings.get(coordinates)
 
     def _press(self) -> list[Finding]:
-        """Where a constant decides, climb to its worst case. Returns points near ends where it worsens fast."""
+        """Where a constant decides, climb to its worst case. Returns the ends toward which it runs away."""
 
         def pressure(coordinates: Coordinates) -> float:
             finding = self._find(coordinates)
@@ -100,7 +100,7 @@ class AsymptoticTrial:
             return replace(finding, state="holds" if holds else "open", is_final=True)
         if is_first_look and finding.state == "open" and not fitter.conclude(curve, 0.5).has_one_order:
             # Noise is not the cause, so the early rounds may still show. Later times settle that.
-            times = np.round(np.geomspace(max(times[0], times[-1] / 1e4), times[-1], len(times)))
+            times = spaced(max(times[0], times[-1] / 1e4), times[-1])
         curve = fitter.measure(curve.point, self.bench.fresh(level, for_growth=True), times) or curve
         finding = fitter.conclude(curve, CLEAR)
         if finding.state == "fails" and fitter.conclude(curve, ALARM).state == "fails":
@@ -169,6 +169,8 @@ class AsymptoticTrial:
         parts = self.fitter.parts(curve.point)
         laws = finding.laws if verdict == "unknown" else self.fitter.conclude(curve, Z95).laws or finding.laws
         sign = -1 if laws and laws[0].high <= 0 and laws[0].low < 0 else 1
+        if finding.cancels:
+            sign = 1 if finding.known.coefficient < 0 else -1
         subject = to_text(total([(sign * each, term) for each, term in terms(parts.measured)]))
         if finding.cancels:
             subject = f"{subject} matches the leading term, and what is left"

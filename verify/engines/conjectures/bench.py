@@ -83,13 +83,13 @@ class Bench(Runner):
         return Auction(policy_of(question.policy, parameters), values, market)
 
     def along(self, expr: Expr, point: Point, axis: str, times: Array, effort: Effort) -> Estimate:
-        """The formula at many values of a time variable, by one run where the auction does not depend on it."""
+        """The formula at many values of a time, by one run where the auction does not depend on it."""
         if self.is_fixed_by(axis, point):
             return stacked([self.evaluate(expr, {**point, axis: float(t)}, effort) for t in times])
         return self.evaluate(expr, {**point, axis: times}, effort).expanded(times.shape)
 
     def is_fixed_by(self, name: str, point: Point) -> bool:
-        """Whether a change of this time variable changes the auction, or the horizon that the policy knows."""
+        """Whether this time variable is part of the auction, or the horizon that the policy knows."""
         if name in self.question.auction_variables:
             return True
         return name == self.question.horizon and self.any_auction(point).policy.knows_horizon

@@ -13,7 +13,7 @@ from verify.engines.conjectures.asymptotic import FIRST_LOOK, AsymptoticTrial
 from verify.engines.conjectures.bench import Bench, UndefinedAt
 from verify.engines.conjectures.estimates import Array, Estimate
 from verify.engines.conjectures.finite import without_sup
-from verify.engines.conjectures.fits import Curve
+from verify.engines.conjectures.fits import Curve, Finding
 from verify.engines.conjectures.formulas import QUANTITIES, Point, replaced
 from verify.engines.conjectures.question import Inequality, question_of
 from verify.engines.conjectures.runs import COST_RATIO, LEVELS, Effort
@@ -87,22 +87,24 @@ class Dial:
             low, high = np.where(beyond, low, middle), np.where(beyond, middle, high)
         return np.where(low == 0, 0.0, high)
 
-    def result(self, low: float, high: float, larger_is_safe: bool, where: str) -> Sharpened:
-        """From the shares between which the claim turns."""
+    def result(
+        self, low: float, high: float, larger_is_safe: bool, where: str, is_order: bool = False
+    ) -> Sharpened:
+        """From the shares between which the claim turns. A fitted order is the end at which it holds."""
         if high == 0 or low == 1:
             holds = (high == 0) == larger_is_safe
             return Sharpened(
                 self.name,
-                reason=f"The claim {'holds' if holds else 'fails'} for every {self.name} tried. {where}",
+                reason=f"The claim {'holds' if holds else 'fails'} for every {self.name} tried.{where}",
             )
         if low == 0 or high == 1:
-            return Sharpened(self.name, reason=f"The measurements do not pin {self.name} down. {where}")
+            return Sharpened(self.name, reason=f"The measurements do not pin {self.name} down.{where}")
         ends = self.at(np.array([low, high]))
         estimate, error = float(ends.mean()), float(np.ptp(ends) / 2)
+        if is_order:
+            estimate, error = round(float(ends[int(larger_is_safe)]), 4), max(2 * error, 1e-4)
         shown = f"{self.name} {'>=' if larger_is_safe else '<='} {measured(Estimate.of(estimate, error))}"
-        return Sharpened(
-            self.name, estimate=estimate, error=error, reason=f"The claim needs {shown}. {where}"
-        )
+        return Sharpened(self.name, estimate=estimate, error=error, reason=f"The claim needs {shown}.{where}")
 
 
 def _finite(bench: Bench, inequality: Inequality, dial: Dial) -> Sharpened:
@@ -127,11 +129,8 @@ def _finite(bench: Bench, inequality: Inequality, dial: Dial) -> Sharpened:
             return Var(name)
 
         gap = replaced(inequality.gap, frozen)
-        plain = {name: each.value for name, each in known.items()}
 
         def excess(value: Array) -> Array:
-            if not z:
-                return bench.value(gap, {**plain, dial.name: value})
             estimate = bench.evaluate(gap, {**known, dial.name: value}, effort)
             return estimate.highest(z) if z > 0 else estimate.lowest(-z)
 
@@ -152,10 +151,15 @@ def _finite(bench: Bench, inequality: Inequality, dial: Dial) -> Sharpened:
     if not leaders or not directions:
         return Sharpened(dial.name, reason=f"No allowed point was found at which {dial.name} matters.")
     best = survey.polished(score, leaders[0], bench.fresh(1), bench.allowance / 5)
-    point, time = best.point, np.array([best.time])
+    point = best.point
     for level in range(1, LEVELS):
         before, effort = bench.spent, bench.fresh(level)
-        low, high = sorted(abs(float(turning(point, time, effort, z, 45)[0])) for z in (-Z95, Z95))
+        times = survey.times(point, effort)
+        if survey.axis:
+            times = np.union1d(times[np.abs(np.log(times / best.time)) < 0.5], best.time)
+        shares = np.array([turning(point, times, effort, z, 45) for z in (-Z95, Z95)])
+        time = times[shares[0].argmax()]
+        low, high = sorted(np.abs(shares.max(axis=1)).tolist())
         ends = dial.at(np.array([low, high]))
         if (
             np.ptp(ends) <= _GOOD_ENOUGH * abs(ends.mean())
@@ -163,9 +167,10 @@ def _finite(bench: Bench, inequality: Inequality, dial: Dial) -> Sharpened:
         ):
             break
     spans = {survey.axis: (survey.first_time, survey.last_time)} if survey.axis else {}
-    worst = {**point, **({survey.axis: best.time} if survey.axis else {})}
-    where = f"It looked {extent(survey.visited.values(), spans)}" + (
-        f", and the worst case is{place(worst)}." if worst else "."
+    worst = {**point, **({survey.axis: time} if survey.axis else {})}
+    where = (
+        f" It looked {extent(survey.visited.values(), spans)}, and the worst case is{place(worst)}."
+        * bool(worst)
     )
     if best.time == bench.any_auction(point).max_time:
         where += " That is the last time that can be reached, so later ones may need more."
@@ -178,40 +183,24 @@ def _asymptotic(bench: Bench, inequality: Inequality, dial: Dial) -> Sharpened:
     )
     typical = float(np.clip(1.0, dial.at(0.01), dial.at(0.99)))
     points = [{**point, dial.name: typical} for point in trial.starts().values()]
-    curves = [
-        curve for point in points if (curve := trial.fitter.measure(point, FIRST_LOOK)) and curve.settled
-    ]
+    measured_curves = [curve for point in points if (curve := trial.fitter.measure(point, FIRST_LOOK))]
+    curves = [curve for curve in measured_curves if curve.settled]
     if not curves or any(dial.name in variables(trial.fitter.parts(curve.point).core) for curve in curves):
         return Sharpened(dial.name, reason="The growth does not settle at any point within reach.")
 
-    def state(curve: Curve, value: Array) -> str:
-        return trial.fitter.conclude(
-            replace(curve, point={**curve.point, dial.name: float(value)}), Z95
-        ).state
+    def finding(curve: Curve, value: Array) -> Finding:
+        return trial.fitter.conclude(replace(curve, point={**curve.point, dial.name: float(value)}), Z95)
 
-    scan = [[state(curve, dial.at(share)) for share in (0.3, 0.52, 0.7)] for curve in curves[:3]]
+    scan = [[finding(curve, dial.at(share)).state for share in (0.3, 0.52, 0.7)] for curve in curves[:3]]
     safe = sum((states[-1] == "holds") - (states[0] == "holds") for states in scan) >= 0
 
-    def bracket(curve: Curve, steps: int) -> tuple[float, float]:
-        def turning(unsafe: tuple[str, ...]) -> float:
-            return float(
-                dial.turning(lambda value: np.array((state(curve, value) in unsafe) != safe), (), steps)
-            )
-
-        low, high = sorted((turning(("fails",)), turning(("fails", "open"))))
-        return low, high
+    def turning(curve: Curve, fails: Callable[[Finding], bool], steps: int) -> float:
+        return float(dial.turning(lambda value: np.array(fails(finding(curve, value)) != safe), (), steps))
 
     def demand(curve: Curve) -> float:
-        """The share at which the last increments of the two sides agree; it is far less noisy than the fit."""
-
-        def beyond(value: Array) -> NDArray[np.bool_]:
-            finding = trial.fitter.conclude(
-                replace(curve, point={**curve.point, dial.name: float(value)}), Z95
-            )
-            fails = finding.pressure > 1 if finding.by_constant else finding.state != "holds"
-            return np.array(fails != safe)
-
-        return float(dial.turning(beyond, (), 15)) * (1 if safe else -1)
+        """Where the last increments of the two sides agree, which is far less noisy than the fit."""
+        share = turning(curve, lambda at: at.pressure > 1 if at.by_constant else at.state != "holds", 15)
+        return share if safe else -share
 
     worst = max(curves, key=demand) if len(curves) > 1 else curves[0]
     for level in range(1, LEVELS):
@@ -222,6 +211,21 @@ def _asymptotic(bench: Bench, inequality: Inequality, dial: Dial) -> Sharpened:
         {name: value for name, value in curve.point.items() if name != dial.name}
         for curve in (worst, *curves)
     ]
-    where = f"It fitted the growth up to {trial.fitter.time} = {figure(worst.times[-1])}"
+    where = f" It fitted the growth up to {trial.fitter.time} = {figure(worst.times[-1])}"
     where += f" {extent(shown, {})}, and the worst case is{place(shown[0])}." if shown[0] else "."
-    return dial.result(*bracket(worst, 24), safe, where)
+    low, high = sorted(
+        [
+            turning(worst, lambda at: at.state == "fails", 24),
+            turning(worst, lambda at: at.state != "holds", 24),
+        ]
+    )
+    enough = dial.at(high if safe else low)
+    is_order = not finding(worst, enough).by_constant
+    for curve in measured_curves:
+        if not (is_order or curve.settled) and finding(curve, enough).pressure > 1:
+            at = place({name: value for name, value in curve.point.items() if name != dial.name})
+            return Sharpened(
+                dial.name,
+                reason=f"The claim needs more and more of {dial.name} toward an end of the range, as{at}.",
+            )
+    return dial.result(low, high, safe, where, is_order)

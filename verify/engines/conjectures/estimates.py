@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[np.float64]
 
 GROUPS = 16
-# Standard errors for a contradiction: Student's t with 15 degrees of freedom passes it with probability 3e-6.
-ALARM = 6.8
+# Standard errors for a contradiction. Student's t with 15 degrees of freedom passes it with chance 1.3e-6.
+ALARM = 7.3
 CLEAR = 3.5  # standard errors by which a claim must hold, to be looked at no further
 _NONE: Array = np.zeros(())
 

@@ -46,7 +46,7 @@ class FiniteTrial:
     def __init__(self, bench: Bench, inequality: Inequality, names: Sequence[str], allowance: float) -> None:
         self.bench, self.inequality, self.strict = bench, inequality, inequality.strict
         self.allowance, self.until = allowance, bench.spent + allowance
-        self.survey = Survey(bench, names, 0.3 * allowance)
+        self.survey = Survey(bench, names, 0.36 * allowance)
         self.seen: list[Look] = []
         self.unseen_from = math.inf
         self.is_cleared_anywhere = False
@@ -103,7 +103,8 @@ class FiniteTrial:
             return self._told("unknown", (doubtful or looks)[0], "The two sides cannot be told apart", ending)
         ending = "."
         if self.unseen_from < math.inf:
-            ending += f" From about {survey.clock} = {figure(self.unseen_from, 2)} on, the chance is too small to measure."
+            start = f"{survey.clock} = {figure(self.unseen_from, 2)}"
+            ending += f" From about {start} on, the chance is too small to measure."
         opening = f"No violation {where}. The closest call is" if where else "It holds"
         return self._told("supported", max(looks, key=lambda look: look.score()[0]), opening, ending)
 
@@ -154,7 +155,7 @@ class FiniteTrial:
         if (unseen := look.open(strict) & (look.error >= _TOO_RARE)).any():
             time = self._at(look, int(unseen.argmax())).get(self.survey.clock, math.inf)
             self.unseen_from = min(self.unseen_from, time)
-        return look[look.score().argmax(keepdims=True)], state
+        return look[np.array([look.score().argmax()])], state
 
     def _exact_level(self, look: Look, room: float) -> int:
         """The effort at which the exact engine reaches all open times, if that is affordable; else 0."""
@@ -216,7 +217,8 @@ class FiniteTrial:
         apart = abs(float(look.gap.value[0])) / (float(look.scale[0]) or 1)
         digits = 2 - math.floor(math.log10(apart)) if 1e-12 < apart < 1e-4 else 6
         sides = measured(left, digits), measured(right, digits)
-        reason = f"{opening}{place(point, exactly=verdict == 'contradicted')}: {sides[0]} against {sides[1]}{ending}"
+        where = place(point, exactly=verdict == "contradicted")
+        reason = f"{opening}{where}: {sides[0]} against {sides[1]}{ending}"
         evidence = {
             "points": len(self.survey.visited),
             "left": float(left.value),

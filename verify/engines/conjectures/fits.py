@@ -82,6 +82,10 @@ class Finding:
         return self.pressure if self.by_constant else 0.0
 
 
+def spaced(first: float, last: float, count: int = 5) -> Array:
+    return np.round(np.geomspace(first, last, count)).astype(np.float64)
+
+
 class Fitter:
     def __init__(self, bench: Bench, inequality: Inequality) -> None:
         self.bench = bench
@@ -111,7 +115,7 @@ class Fitter:
 
     def parts(self, point: Point) -> Parts:
         if not all(self._expands(size, point) for _, size in self.remainders):
-            size = functools.reduce(
+            size: Expr = functools.reduce(
                 functools.partial(call, "+"), (call("abs", g) for _, g in self.remainders)
             )
             kind = min(kind for kind, _ in self.remainders)
@@ -127,20 +131,20 @@ class Fitter:
         measured = total([each for each in signed if each not in known])
         core: Expr = measured
         factor: Expr = num(1)
-        while isinstance(core, Call):
-            match core.name, core.args:
-                case "neg", (inner,):
+        while True:
+            match core:
+                case Call("neg", (inner,)):
                     core, factor = inner, call("neg", factor)
-                case "*", (first, inner) if self._expands(first, point):
+                case Call("*", (first, inner)) if self._expands(first, point):
                     core, factor = inner, call("*", factor, first)
-                case "*" | "/", (inner, second) if self._expands(second, point):
-                    core, factor = inner, call(core.name, factor, second)
+                case Call("*" | "/" as name, (inner, second)) if self._expands(second, point):
+                    core, factor = inner, call(name, factor, second)
                 case _:
                     break
         return Parts(measured, core, factor, total(known), size, kind)
 
     def measure(self, point: Point, effort: Effort, times: Array | None = None) -> Curve | None:
-        """The core at five late times, by default those after it settles. None if the point is out of reach."""
+        """The core at five late times, by default after it settles. None if the point is out of reach."""
         bench = self.bench
         try:
             core = self.parts(point).core
@@ -158,23 +162,21 @@ class Fitter:
     def _window(self, point: Point) -> tuple[Array, bool]:
         """Times by which the regime has settled, if it does, and at which the assumptions hold."""
         bench, top = self.bench, MAX_TIME
-        if bench.any_auction(point).max_time < top:
-            return np.empty(0), False
         for time in (time for time in asked_times(self.plain) if variables(time) == {self.time}):
             while top > 1e8 and bench.value(time, {self.time: top}) > MAX_TIME:
                 top //= 10
-        decades = np.round(np.geomspace(_FIRST_TIME, top, 13))
+        decades = spaced(_FIRST_TIME, top, 13)
         allowed = np.ones(len(decades), dtype=bool)
         for relation, needed in bench.space.assumptions:
             if self.time in needed and {self.time} < needed <= {self.time, *point}:
                 allowed &= [bench.space.holds(relation, {**point, self.time: time}) for time in decades]
-        if not allowed[-1]:
+        if not allowed[-1] or not bench.any_auction(point).leaps:
             return np.empty(0), False
         first = decades[allowed.argmax()]
         if not mentions(self.plain, "sup"):
             first = max(first, self._settled_from(point, decades))
         settled = first <= top / 100
-        return np.round(np.geomspace(first if settled else top / 1e3, top, 5)), bool(settled)
+        return spaced(first if settled else top / 1e3, top), bool(settled)
 
     def _settled_from(self, point: Point, times: Array) -> float:
         if self.time in self.bench.question.auction_variables or not mentions(self.plain, *QUANTITIES):
@@ -191,7 +193,7 @@ class Fitter:
             for hull in (self.bench.space.hull[name] for name in hidden)
         ]
         ends = [self.bench.space.point(hidden, coordinates, point) for coordinates in lattice(levels, 8)]
-        times = np.round(np.geomspace(_FIRST_TIME, MAX_TIME, 13))
+        times = spaced(_FIRST_TIME, MAX_TIME, 13)
         return not hidden or all(self._settled_from(end, times) <= 1e8 for end in ends if end)
 
     def conclude(self, curve: Curve, z: float) -> Finding:
@@ -213,12 +215,14 @@ class Fitter:
         if answers == {None}:
             # Leaps are exact for a constant rate, so their bias is a share of what is left, not of the whole.
             rows = apply(np.add, part, knowns).rows
-            bias = np.abs(rows[:, 0] / part.value) * part.error(0) + 1e-11 * np.abs(part.value)
+            bias = np.abs(rows[:, 0] / part.value) * part.error(0) + 1e-8 * np.abs(part.value)
             left = Estimate(rows, bias, bias)
             if abs(left.value[-1]) + left.error(z)[-1] <= _CANCELLED * abs(part.value[-1]):
                 scaled, cancels = possible_laws(left, times, z, [size.order]), True
                 answers = {_holds(law, ZERO, size.order, parts.kind) for law in scaled}
-                if size.order == known.order and answers != {False}:
+                share = np.abs(left.value / part.value)
+                fades = abs(left.value[-1]) <= left.error(z)[-1] or share[-1] < share[-2] / 2
+                if size.order == known.order and fades and False not in answers:
                     answers = {True}
         state: State = "holds" if answers == {True} else "fails" if answers == {False} else "open"
         # Regret grows more slowly once it settles, so an upper bound that holds by its order goes on holding.

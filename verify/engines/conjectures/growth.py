@@ -71,7 +71,7 @@ def possible_laws(curve: Estimate, times: Array, z: float, claimed: Sequence[Ord
     sign = _sign(curve[2:], z)
     if not sign:
         envelope = np.log(np.abs(curve.value) + curve.error(z) + 1e-300)
-        slope = max(np.polyfit(logs[start:], envelope[start:], 1)[0] for start in (0, 2))
+        slope = max(np.polyfit(logs[start:], envelope[start:], 1)[0] for start in (0, 2, 3))
         return [Growth((float(slope) + 0.15, 0.0, 0.0), -math.inf, math.inf)]
     if abs(math.log(curve.value[-1] / curve.value[2])) > _SLOWEST_POWER * (logs[-1] - logs[2]):
         fitted = _powers(curve, logs, sign, z, claimed) if _sign(curve, z) else []
@@ -92,9 +92,13 @@ def _powers(curve: Estimate, logs: Array, sign: int, z: float, claimed: Sequence
         error += float(doubt.max() / np.log(logs[-1] / logs[0]))
         if not fits or k + error < -0.15 or k - error > 2.3:
             continue
+        # A constant term passes for a power of log T, but less and less so at later times.
+        late, late_error, _ = _regression(np.log(logs[2:]), data[2:] - a * logs[2:, None], 2, 0.0)
+        error += 2 * max(0.0, abs(late - k) - late_error - float(doubt.max()) * 4)
         simple = min(_LOG_POWERS, key=lambda power: abs(power - k) - 0.04 * (power % 1 == 0))
         if abs(simple - k) > 0.15 or error > 0.2:
             laws += [_of_sign((a, k + side * (error + 0.15), 0.0), sign) for side in (-1, 1)]
+            laws += _rivals((a, k, 0.0), sign, k, error + 0.15, claimed)
             continue
         ratios = curve.rows / (np.exp(a * logs) * logs**simple)[:, None]
         if simple:
@@ -107,19 +111,22 @@ def _powers(curve: Estimate, logs: Array, sign: int, z: float, claimed: Sequence
     return laws if any(law.order[0] in _EXPONENTS for law in laws) else []
 
 
-def _with_rivals(law: Growth, sign: int, k: float, error: float, claimed: Sequence[Order]) -> list[Growth]:
-    """The law, and the claimed orders that the data cannot tell from it."""
-    rivals = [
-        order
+def _rivals(fitted: Order, sign: int, k: float, error: float, claimed: Sequence[Order]) -> list[Growth]:
+    """The claimed orders that the data cannot tell from log(T)^k, for which log(log(T)) counts a third."""
+    return [
+        _of_sign(order, sign)
         for order in claimed
-        if order != law.order and order[0] == law.order[0] and abs(order[1] + order[2] / 3 - k) <= error
+        if order != fitted and order[0] == fitted[0] and abs(order[1] + order[2] / 3 - k) <= error
     ]
+
+
+def _with_rivals(law: Growth, sign: int, k: float, error: float, claimed: Sequence[Order]) -> list[Growth]:
     signed = (
         (max(law.low, 1e-150), max(law.high, 1e-150))
         if sign > 0
         else (min(law.low, -1e-150), min(law.high, -1e-150))
     )
-    return [Growth(law.order, *signed), *(_of_sign(order, sign) for order in rivals)]
+    return [Growth(law.order, *signed), *_rivals(law.order, sign, k, error, claimed)]
 
 
 def _limit(data: Array, main: Array, lesser: Array, z: float, doubt: float) -> tuple[float, float]:
@@ -153,6 +160,16 @@ def _rough_powers(rows: Array, logs: Array, sign: int, z: float) -> list[Growth]
     if max(bend, slopes.lowest(2)[2] - slopes.value[1]) > 0.1:
         high = max(high, 1.0)
     return [_of_sign((float(a), 0.0, 0.0), sign) for a in (low, high)]
+
+
+def _small_power(data: Array, middles: Array, degree: int, z: float) -> float | None:
+    """The exponent, if the increments' logarithms lie on a straight line, where a polynomial's would bend."""
+    bends = _linear(np.diff(np.eye(len(middles)), 2, axis=0), data)
+    bend = _linear(np.full(len(middles) - 2, 1 / (len(middles) - 2)), bends.rows)
+    rise = float(data[-1, 0] - data[0, 0]) / (len(middles) - 1)
+    is_straight = np.all(np.abs(bends.value) <= 3 * bends.noise + 0.008)
+    is_power = is_straight and bend.lowest(z) > -0.6 * rise**2 / degree
+    return rise / float(middles[1] - middles[0]) if is_power else None
 
 
 def _slow_laws(curve: Estimate, logs: Array, z: float, claimed: Sequence[Order]) -> list[Growth]:
@@ -191,6 +208,8 @@ def _slow_laws(curve: Estimate, logs: Array, z: float, claimed: Sequence[Order])
     else:
         return _rough_powers(steps.rows[-3:], middles[-3:], sign, z) if k > 2.5 else []
     whole = round(k)
+    if whole > 0 and not start and (exponent := _small_power(data, middles, whole, z)):
+        return [_of_sign((factor * exponent, 0.0, 0.0), sign) for factor in (0.7, 1.3)]
     slack = 0.2 + 0.15 * max(whole, 0)
     for order in claimed:
         if (
@@ -201,10 +220,11 @@ def _slow_laws(curve: Estimate, logs: Array, z: float, claimed: Sequence[Order])
             return [_of_sign(order, sign)]
     if abs(whole - k) > slack or error > 0.3 + slack / 2 or whole < -1:
         ends = (k + 1 - error - slack, k + 1 + error + slack)
-        return [
+        laws = [
             _of_sign((0.0, end, 0.0), sign) if end > 0 else Growth(CONSTANT, -math.inf, math.inf)
             for end in ends
         ]
+        return laws + _rivals((0.0, k + 1, 0.0), sign, k + 1, error + slack, claimed)
     if whole == -1:
         return _with_rivals(_of_sign((0.0, 0.0, 1.0), sign), sign, k + 1, error + slack, claimed)
     main, lesser = (
@@ -212,4 +232,6 @@ def _slow_laws(curve: Estimate, logs: Array, z: float, claimed: Sequence[Order])
     )
     bias = float(level.below) / size
     low, high = _limit(steps.rows[start:], main, lesser, z, bias + min(doubt, 0.1))
-    return _with_rivals(Growth((0.0, whole + 1.0, 0.0), low, high), sign, k + 1, error + slack, claimed)
+    laws = _with_rivals(Growth((0.0, whole + 1.0, 0.0), low, high), sign, k + 1, error + slack, claimed)
+    # Over these decades, nothing tells a third power of log T from T^0.1.
+    return laws + [_of_sign((k / float(middles[-2]), 0.0, 0.0), sign)] * (whole > 1)

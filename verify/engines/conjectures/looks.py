@@ -37,12 +37,12 @@ class Look:
 
     def violated(self, strict: bool, z: float = ALARM) -> NDArray[np.bool_]:
         lowest = self.gap.lowest(z)
-        return (lowest > 0) | (self.gap.value == np.inf) | (strict & (lowest == 0))
+        return np.asarray((lowest > 0) | (self.gap.value == np.inf) | (strict & (lowest == 0)))
 
     def open(self, strict: bool) -> NDArray[np.bool_]:
         """Where the inequality is not yet seen to hold."""
         highest = self.gap.highest(CLEAR)
-        return ((highest > 0) | (strict & (highest == 0))) & (self.gap.value != -np.inf)
+        return np.asarray(((highest > 0) | (strict & (highest == 0))) & (self.gap.value != -np.inf))
 
     @property
     def error(self) -> Array:

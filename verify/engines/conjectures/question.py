@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from verify.auction import policy_variables
+from verify.auction import law_of, policy_variables
 from verify.engines.conjectures.formulas import (
     DENSITY_ENDS,
     MARKET,
@@ -24,12 +24,12 @@ MAX_TIME = 10**12
 
 @dataclass(frozen=True)
 class Inequality:
-    """`small <= large`, or `<` if `strict`. An equation gives two. `flipped` says that `small` stood on the right."""
+    """`small <= large`, or `<` if `strict`. It is `flipped` if `small` stood on the right."""
 
     small: Expr
     large: Expr
     strict: bool
-    equation: bool
+    equation: bool  # then it is one of a pair
     flipped: bool
 
     @property
@@ -47,8 +47,9 @@ class Inequality:
 
 @dataclass(frozen=True)
 class Question:
-    """`settings` are the parameters of the policy and the laws, as formulas in the variables. Assumptions such
-    as `m == v/2` have been put in everywhere, and are kept in `definitions`.
+    """`settings` are the parameters of the policy and the laws, as formulas in the variables.
+
+    Assumptions such as `m == v/2` have been put in everywhere, and are kept in `definitions`.
     """
 
     claim: Claim
@@ -99,7 +100,7 @@ class Question:
 
     @property
     def landmarks(self) -> list[float]:
-        """The numbers in the two laws. Behaviour often changes where a parameter meets one."""
+        """The mean value and the numbers in the laws. Behaviour often changes where a parameter meets one."""
         laws = (*walk(self.values), *walk(self.market))
         quotients = [node.args for node in laws if isinstance(node, Call) and node.name == "/"]
         numbers = {as_float(node) for node in laws if isinstance(node, Num)}
@@ -108,6 +109,8 @@ class Question:
             for a, b in quotients
             if isinstance(a, Num) and isinstance(b, Num) and b.value
         }
+        if not variables(self.values):
+            numbers.add(round(law_of(self.values).mean, 12))
         return sorted(numbers)
 
 

@@ -32,8 +32,8 @@ _EXACT_HORIZONS = (40, 300, 700, 1500, 3000, 6000, 10_000)
 _ROUND_BY_ROUND = 2000
 _TRUSTED_AFTER = 8
 _SHARE_OF_THE_LIMIT = 0.45  # the rest is a margin for a slow or busy machine
-# An event that is this many times likelier than 1/runs goes unseen with probability 3e-6.
-_UNSEEN = 12.7
+# An event that is this many times likelier than 1/runs goes unseen with probability 1.3e-6.
+_UNSEEN = 13.6
 
 
 @dataclass(frozen=True)
@@ -108,9 +108,13 @@ class Runner:
         self._exact = functools.lru_cache(maxsize=8)(self._exact_curves)
         self._simulated = functools.lru_cache(maxsize=16)(self._simulated_curves)
 
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self.started
+
     def charge(self, work: float) -> None:
         self.watch.report(0)
-        self.spent = max(self.spent + work, (time.monotonic() - self.started) / 2)
+        self.spent = max(self.spent + work, self.elapsed / 2)
 
     def fresh(self, level: int, for_growth: bool = False) -> Effort:
         """An effort whose random numbers nothing has seen."""

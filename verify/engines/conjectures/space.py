@@ -86,6 +86,10 @@ class Range:
         distance = math.copysign(max(abs(distance), 1e-12 * abs(end)), distance)
         return round(end + distance, 0 if self.whole else 7 - math.floor(math.log10(abs(distance)))) + 0.0
 
+    @property
+    def samples(self) -> list[float]:
+        return [self.low, *map(self.at, np.linspace(0, 1, 25)), self.high]
+
     def coordinate(self, x: float) -> float:
         """The inverse of `at`."""
         low, high = 0.0, 1.0
@@ -143,33 +147,39 @@ class Space:
         ranges = [self.hull[name] for name in needed]
         if len(needed) > 3 or any(each.is_empty for each in ranges):
             return math.nan
-        samples = [[each.low, *map(each.at, np.linspace(0, 1, 25)), each.high] for each in ranges]
+        samples = [each.samples for each in ranges]
         values = self.value(limit, dict(zip(needed, np.meshgrid(*samples), strict=True)))
         return float((np.fmin if op[0] == ">" else np.fmax).reduce(values, axis=None))
 
     def _scanned(self, name: str) -> Range:
-        """The range, narrowed by assumptions such as `v*(1 - v) >= 0.1` that hold no other variable."""
+        """The range, narrowed by assumptions such as `T*v^3 >= 1`, which do not have the variable alone."""
         hull = self.hull[name]
-        own = [
-            relation
+        implicit = [
+            (relation, needed - {name})
             for relation, needed in self.assumptions
-            if needed == {name}
+            if name in needed
+            and needed - {name} <= set(self.question.times)
             and relation.op in _FLIPPED
             and not any(_limits([relation], name))
             and not any(mentions(part, *MARKET) for part in relation.parts)
         ]
-        if not own or hull.is_empty:
+        if not implicit or hull.is_empty or any(self.hull[time].is_empty for time in self.question.times):
             return hull
 
         def allowed(x: Array | float) -> Array:
-            return np.asarray(np.all([self.holds(relation, {name: x}) for relation in own], axis=0))
+            met = []
+            for relation, times in implicit:
+                axes = np.meshgrid(x, *(self.hull[time].samples for time in sorted(times)), indexing="ij")
+                holds = self.holds(relation, dict(zip([name, *sorted(times)], axes, strict=True)))
+                met.append(holds.reshape(np.size(x), -1).any(axis=1))
+            return np.asarray(np.all(met, axis=0))
 
         grid = np.array([hull.at(u) for u in np.linspace(0, 1, 2001)])
         inside = np.flatnonzero(allowed(grid))
         for op, index, step in ((">=", inside[:1], -1), ("<=", inside[-1:], 1)):
             if len(index) and 0 <= index[0] + step < len(grid):
                 good, bad = float(grid[index[0]]), float(grid[index[0] + step])
-                for _ in range(30):
+                for _ in range(45):
                     middle = (good + bad) / 2
                     good, bad = (middle, bad) if allowed(middle) else (good, middle)
                 hull = hull.cut(op, good)
@@ -204,11 +214,15 @@ class Space:
             point[name] = allowed.at(u)
         return point if self.allows(point).any() else None
 
-    def landmarks(self, names: Sequence[str], offsets: Sequence[float] = (0.0,)) -> Iterator[Coordinates]:
-        """Points where a variable meets a number in the laws, such as a reserve price, or another variable."""
+    def landmarks(
+        self, names: Sequence[str], offsets: Sequence[float] = (0.0,), known: Point | None = None
+    ) -> Iterator[Coordinates]:
+        """Points where a variable meets another, or a number in the laws such as a reserve price."""
         parameters = [name for name in names if name in self.question.auction_variables]
+        others = self.question.auction_variables - {*names, *self.question.times}
+        numbers = [*self.question.landmarks, *(x for name, x in (known or {}).items() if name in others)]
         for name, offset in ((name, offset) for offset in offsets for name in parameters):
-            meetings: list[tuple[dict[str, float], float]] = [({}, x) for x in self.question.landmarks]
+            meetings: list[tuple[dict[str, float], float]] = [({}, x) for x in numbers]
             for other in parameters[: parameters.index(name)]:
                 meetings += [({other: u}, self.hull[other].at(u)) for u in (0.3, 0.5, 0.7)]
             for moved, number in meetings:

@@ -14,11 +14,12 @@ from verify.auction.parameters import LimitError
 from verify.engines.conjectures.bench import Bench, time_grid
 from verify.engines.conjectures.estimates import Array
 from verify.engines.conjectures.formulas import Point
+from verify.engines.conjectures.question import MAX_TIME
 from verify.engines.conjectures.runs import Effort
 from verify.engines.conjectures.space import BESIDE, Coordinates, climb, coordinate_near, lattice, scattered
 
 # Each span of time gets a search of its own, or a tie at T = 1 would hide a narrow violation at T = 1e9.
-_SPANS = (1, 30, 1e4, 1e8)
+SPANS = (1, 30, 1e4, 1e8, MAX_TIME - 1)
 _LEVELS = (0.5, 0.0, 1.0, coordinate_near(0, 1e-3), coordinate_near(1, 1e-3))
 
 Score = Callable[[Point, Array, Effort], Array]
@@ -46,6 +47,8 @@ class Survey:
         self.axis = next((name for name in reversed(times) if not self._is_fixed(name, names)), "")
         self.names = [name for name in names if name != self.axis]
         self.clock = self.axis or bench.question.horizon
+        hull = bench.space.hull.get(self.axis)
+        self._every_time = time_grid(hull.low, hull.high, 1000) if hull else np.empty(0)
         self.visited: dict[Coordinates, Point] = {}
         self.first_time, self.last_time = math.inf, 0.0
 
@@ -73,6 +76,8 @@ class Survey:
 
     def times(self, point: Point, effort: Effort) -> Array:
         """The allowed values of the axis that are looked at; a single 0 if there is no axis."""
+        if self.axis and not self.bench.space.allows({**point, self.axis: self._every_time}).any():
+            return np.empty(0)
         auction = self.bench.any_auction(point)
         if not self.axis:
             return np.zeros(int(point.get(self.clock, 1) <= auction.max_time))
@@ -104,7 +109,7 @@ class Survey:
         ranked = sorted(found.values(), key=lambda leader: -leader.score)
         end = bench.spent + self.allowance / 2
         summits = [
-            self._climb(look, leader, (end - bench.spent) / min(2.5, len(ranked) - rank))
+            self._climb(look, leader, (end - bench.spent) / min(4, len(ranked) - rank))
             for rank, leader in enumerate(ranked)
         ]
         return sorted(summits, key=lambda leader: -leader.score)
@@ -120,6 +125,9 @@ class Survey:
             return start
 
         def height(coordinates: Coordinates) -> float:
+            point = self.bench.space.point(self.names, coordinates, {})
+            if point is None or (not self.axis and _span(point.get(self.clock, 1)) != span):
+                return -math.inf
             leader = look(coordinates).get(span)
             return leader.score if leader else -math.inf
 
@@ -150,7 +158,7 @@ class Survey:
                     min(self.first_time, times[0]),
                     max(self.last_time, times[-1]),
                 )
-            spans, leaders = np.searchsorted(_SPANS, times), {}
+            spans, leaders = np.searchsorted(SPANS, times), {}
             for span in np.unique(spans):
                 best = np.flatnonzero(spans == span)[scores[spans == span].argmax()]
                 leaders[int(span)] = Leader(float(scores[best]), coordinates, point, float(times[best]))
@@ -160,4 +168,4 @@ class Survey:
 
 
 def _span(time: float) -> int:
-    return int(np.searchsorted(_SPANS, time))
+    return int(np.searchsorted(SPANS, time))

@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 
+from verify.auction.parameters import LimitError
 from verify.engines.conjectures.asymptotic import AsymptoticTrial
 from verify.engines.conjectures.bench import Bench, UndefinedAt
 from verify.engines.conjectures.finite import FiniteTrial, without_sup
@@ -74,6 +75,8 @@ def _outcomes(bench: Bench) -> list[Outcome]:
                 break
     except UndefinedAt as error:
         outcomes.append(undefined(error))
+    except LimitError as error:
+        outcomes.append(Outcome("unknown", f"The engines cannot reach this claim. {error}"))
     except TimeoutError:
         outcomes.append(Outcome("unknown", f"The search did not end within {bench.timeout:g} s."))
     return outcomes

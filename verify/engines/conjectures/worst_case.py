@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from verify.auction.parameters import LimitError
 from verify.engines.conjectures.estimates import Array, Estimate, stacked
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
 
 _GRID = np.interp(np.arange(19), (0, 6, 12, 18), (0, 1 / 6, 5 / 6, 1))
 _FOLLOWED = 5
-_HALVINGS = 8
+_HALVINGS = 16
+_MOST_LOOKS = 120
+_UNRESOLVED = 0.15
 _CLOSE_ENOUGH = 0.005
 
 
@@ -41,21 +44,25 @@ def supremum(bench: Bench, body: Expr, name: str, point: Point, effort: Effort) 
     pilot = Effort(effort.level // 3)
     key = (body, name, pilot, *((other, np.asarray(value).tobytes()) for other, value in point.items()))
     if key not in bench.pilots:
-        marks = [u for (u,) in bench.space.landmarks([name], BESIDE)]
-        bench.pilots[key] = _search(lambda u: look(u, pilot), [*_GRID.tolist(), *marks])
+        marks = [u for (u,) in bench.space.landmarks([name], BESIDE, point)]
+        bench.pilots[key] = _search(bench, lambda u: look(u, pilot), [*_GRID.tolist(), *marks])
     grid, table = bench.pilots[key]
     best, gain = _peaks(table.value)
     peak = _chosen(table, best)
+    # A peak that the grid has not resolved may be any height.
+    gain = np.where(gain > _UNRESOLVED * np.abs(peak.value) + 2 * peak.noise, np.inf, gain)
     if effort.level:
         finalists = np.unique(best.ravel()[_spread(best.size)])
         gain = gain + peak.value - table.value[finalists].max(axis=0) + 2 * peak.noise
         table = stacked([look(grid[i], effort) for i in finalists])
         peak = _chosen(table, table.value.argmax(axis=0))
     rows = np.where(peak.rows == -np.inf, np.nan, peak.rows)
-    return Estimate(rows, peak.below, peak.above + np.nan_to_num(gain))
+    return Estimate(rows, peak.below, peak.above + np.nan_to_num(gain, posinf=np.inf))
 
 
-def _search(look: Callable[[float], Estimate], starts: list[float]) -> tuple[list[float], Estimate]:
+def _search(
+    bench: Bench, look: Callable[[float], Estimate], starts: list[float]
+) -> tuple[list[float], Estimate]:
     """Coordinates and their values, on a grid that is halved around the peaks at a few of the times."""
     looks = {u: look(u) for u in starts}
     for rounds_left in range(_HALVINGS, -1, -1):
@@ -66,7 +73,7 @@ def _search(look: Callable[[float], Estimate], starts: list[float]) -> tuple[lis
         is_rough = gain > _CLOSE_ENOUGH * np.abs(peak.value) + peak.noise
         unsure = np.unique(best.ravel()[followed][is_rough.ravel()[followed]])
         new = {(grid[i] + grid[j]) / 2 for i in unsure for j in (i - 1, i + 1) if 0 <= j < len(grid)}
-        if not new or not rounds_left:
+        if not new or not rounds_left or len(looks) > _MOST_LOOKS or bench.spent > bench.allowance:
             break
         looks |= {u: look(u) for u in sorted(new)}
     return grid, table
@@ -77,11 +84,11 @@ def _spread(size: int) -> list[int]:
     return sorted({round(index) for index in np.linspace(0, size - 1, _FOLLOWED)})
 
 
-def _chosen(table: Estimate, best: Array) -> Estimate:
+def _chosen(table: Estimate, best: NDArray[np.intp]) -> Estimate:
     return table[(best, *np.indices(best.shape, sparse=True))]
 
 
-def _peaks(values: Array) -> tuple[Array, Array]:
+def _peaks(values: Array) -> tuple[NDArray[np.intp], Array]:
     """The best row for each time, and how much higher the peak between its neighbours may be."""
     best = np.asarray(values.argmax(axis=0))
     top = values.max(axis=0)

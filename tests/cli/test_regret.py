@@ -1,0 +1,96 @@
+import csv
+import json
+
+import pytest
+
+from verify.cli import main
+
+AUCTION = ["--values", "bernoulli(0.2)", "--market", "uniform(0, 1)"]
+
+
+@pytest.fixture
+def regret(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def regret(*arguments, status=0):
+        assert main(["regret", *arguments]) == status
+        output = capsys.readouterr()
+        return output.err if status else output.out
+
+    return regret
+
+
+def test_json_has_a_result_for_each_policy(regret):
+    results = json.loads(
+        regret(
+            "--policy", "ucbid", "klucbid", "--policy", "bernstein", *AUCTION, "--horizon", "2e2", "--json"
+        )
+    )
+    assert [result["regret"] for result in results] == pytest.approx([7.36404196, 6.65307559, 24.0049046])
+    assert {"policy", "engine", "regret", "error", "curve", "rate"} <= results[0].keys()
+    assert {"t", "regret", "error"} <= results[0]["curve"].keys()
+
+
+def test_the_table_shows_the_bound_only_where_the_theorem_applies(regret):
+    arguments = ["--policy", "ucbid", "--values", "bernoulli(0.2)", "--horizon", "200", "--market"]
+    assert "11.0 log² T" in regret(*arguments, "uniform(0, 1)")
+    broken = regret(*arguments, "reserve(0.3, uniform(0, 1))")
+    assert all(words in broken for words in ("no density", "F(v) = 0", "no bound is drawn"))
+    assert "theorem's bound" not in broken
+
+
+def test_a_price_file_is_the_market_that_it_lists(regret, tmp_path):
+    (tmp_path / "prices.csv").write_text("Price;Count\n10,0;1\n30,0;2\n250,0;1\n")
+    common = ["--policy", "klucbid", "--values", "bernoulli(0.2)", "--horizon", "100", "--json"]
+    (listed,) = json.loads(regret(*common, "--market-file", "prices.csv", "--price-scale", "100"))
+    law = "mixture(1/4, constant(0.1), 1/2, constant(0.3), 1/4, constant(2.5))"
+    assert listed["regret"] == pytest.approx(json.loads(regret(*common, "--market", law))[0]["regret"])
+
+
+def test_csv_keeps_text_as_text(regret, tmp_path):
+    regret("--policy", "-mean+1", "greedy", *AUCTION, "--horizon", "3", "--csv", "out/curves.csv")
+    rows = list(csv.DictReader((tmp_path / "out/curves.csv").read_text().splitlines()))
+    assert [(row["policy"], row["t"]) for row in rows] == [
+        (name, t) for name in ("'-mean+1", "greedy") for t in "123"
+    ]
+    assert float(rows[0]["regret"]) == pytest.approx(0.32)
+
+
+def test_a_sweep_writes_a_row_a_cell_and_a_plot_and_a_report(regret, tmp_path):
+    sweep = [
+        "--values",
+        "bernoulli(v)",
+        "--market",
+        "uniform(0, 1)",
+        "--horizon",
+        "1",
+        "--sweep",
+        "v=0, 0.5, ..., 1",
+    ]
+    regret("--policy", "ucbid", *sweep, "--csv", "cells.csv", "--plot", "cells.png", "--report", "report")
+    rows = list(csv.DictReader((tmp_path / "cells.csv").read_text().splitlines()))
+    assert [float(row["regret"]) for row in rows] == pytest.approx(
+        [(1 - float(row["v"])) ** 2 / 2 for row in rows]
+    )
+    assert len(rows) == len(json.loads((tmp_path / "report/results.json").read_text())["regret"]) == 3
+    assert (tmp_path / "cells.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "one of --market"),
+        (["--market", "uniform(0, 1)", "--price-scale", "2"], "go with --market-file"),
+        (["--market-file", "prices.csv", "--csv", "prices.csv"], "would replace"),
+        (["--market-file", "prices.csv", "--price-column", "prize"], "did you mean 'price'"),
+        (["--market", "uniform(0, 1)", "--plot", "plot.gif"], ".png"),
+        (["--market", "uniform(0, 1)", "--sweep", "v"], "--sweep"),
+        (["--market", "uniform(0, 1)", "--workers", "0"], "at least 1"),
+    ],
+)
+def test_bad_input_is_named(regret, tmp_path, arguments, message):
+    (tmp_path / "prices.csv").write_text("price\n0.5\n")
+    assert message in regret(
+        "--policy", "ucbid", "--values", "constant(1)", "--horizon", "5", *arguments, status=2
+    )
+    assert (tmp_path / "prices.csv").read_text() == "price\n0.5\n"
