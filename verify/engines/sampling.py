@@ -79,8 +79,8 @@ class Tally:
             return np.asarray(unseen + eps * (2 if quantity == UNDERBID else 0.5) * value * leaping)
         totals = self.sums.sum(axis=1)
         doubtful = (totals[:, DOUBT] + eps / 2 * totals[:, RARE] * leaping) / np.maximum(totals[:, R], 1e-300)
-        if quantity == R:
-            held = eps / 12 * np.maximum(value - value[~leaping][-1], 0.0)
+        if quantity == R:  # the bias is largest, about this much, where successes are rare
+            held = eps / 8 * np.maximum(value - value[~leaping][-1], 0.0)
         else:  # holding a bid costs no wins while the rate of winning stays as it is
             rate = np.diff(value, prepend=0.0) / np.diff(times, prepend=0)
             held = eps / 3 * np.maximum.accumulate(np.abs(value - times * rate)) * leaping
