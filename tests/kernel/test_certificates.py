@@ -20,6 +20,7 @@ from verify.kernel.terms import Invalid
 from verify.language import parse_claim, parse_expression, parse_law, to_text
 from verify.prover import replay
 
+from . import notation
 from .statements import Generated, objection
 
 FOLDER = Path(__file__).parent / "format_1"
@@ -203,7 +204,13 @@ def test_a_malformed_certificate_is_rejected(change):
 
 
 def test_z3_giving_up_proves_nothing(monkeypatch):
-    monkeypatch.setattr(Algebra, "solve", lambda *_: ("unknown", None))
+    def run_out_of_time(algebra, *_):
+        algebra.deadline = -math.inf
+        return "unknown", None
+
+    monkeypatch.setattr(Algebra, "solve", run_out_of_time)
+    with pytest.raises(TimeoutError):
+        Algebra(math.inf).confirms(notation.goal("x^2 >= 0"), 24)
     assert not is_accepted(STORED["pinsker"])
 
 
