@@ -14,12 +14,13 @@ from flint import fmpq, fmpq_mat
 from verify.kernel.balls import constant_bounds
 from verify.kernel.calculus import exp, log, substitute
 from verify.kernel.goals import Fact, Goal, fact
-from verify.kernel.terms import ONE, Invalid, Term, fraction, total, variable
-from verify.prover.plans import Check, Move, Plan, just
+from verify.kernel.terms import ONE, Invalid, Term, fraction, product, total, variable
+from verify.prover.plans import Check, Move, Plan, just, single
 from verify.prover.sampling import Points, is_plausible, sample
 from verify.prover.shapes import LogGroup, difficulty, exponential_parts, is_algebraic, log_groups, varying
 
 U = variable("u")
+HAIR = 2e-5
 # A part of the target, the lemma about u that bounds it from below, the value of u, and the lemma's multiple.
 Estimate = tuple[tuple[Fact, ...], Term, Term, Term]
 
@@ -122,6 +123,19 @@ def _rounded_constants(goal: Goal) -> Iterator[Plan]:
             return
 
 
+def _sharpened(goal: Goal) -> Iterator[Plan]:
+    """Prove the inequality with its constants rounded to simple ones, for the sake of its cancellations."""
+    term = goal.claim.term
+    for unit in list(dict.fromkeys(abs(scale) for scale, _ in term.monomials))[:4]:
+        simple = [(scale / unit).limit_denominator(200) * unit for scale, _ in term.monomials]
+        errors = [abs(new / old - 1) for new, (old, _) in zip(simple, term.monomials, strict=True)]
+        if 0 < max(errors) < HAIR:
+            shapes = (product(Term.of(atom) ** n for atom, n in powers) for _, powers in term.monomials)
+            sharp = total(scale * shape for scale, shape in zip(simple, shapes, strict=True))
+            for from_gap in (False, True) if goal.claim.op == ">" else (False,):
+                yield single(goal, "bound", sharp, from_gap)
+
+
 def _regrouped(goal: Goal, groups: list[LogGroup]) -> list[LogGroup]:
     """Write (a + b) log w as a log w + b log w, where a and b weigh other logarithms: as in the
     log-sum inequality.
@@ -157,6 +171,7 @@ def moves(goal: Goal, _: Check) -> Iterator[Move]:
     if is_algebraic(term):
         yield difficulty(term) - 1.5, partial(_rounded_constants, goal)
         return
+    yield -120, partial(_sharpened, goal)
     now, groupings = difficulty(term), _groupings(goal)
     for group in groupings[0] if groupings else ():
         if sample(goal).sign(group.coefficient) is None:

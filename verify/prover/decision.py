@@ -28,7 +28,7 @@ from verify.prover.writing import certificate, written
 from verify.results import Result
 
 HEAD_START = 0.4  # seconds of proof search before the hunt for a counterexample takes its share
-HUNT_SHARE = 0.4
+HUNT_SHARE = 0.45
 FIRST_FREEDOM, MORE_FREEDOM, MOST_FREEDOM = 1.3, 0.6, 30
 
 

@@ -160,9 +160,12 @@ def refutations(goal: Goal) -> Iterator[Plan]:
     """Plans for a goal whose facts seem to hold nowhere."""
     facts = sorted((known for known in goal.facts if known.op in SIGNS), key=lambda k: -difficulty(k.term))
     for known in facts:
-        plan = single(goal, "contrapose", known, False)
-        if sample(plan.children[0].goal).size:
-            yield plan
+        # A weak inequality may hold on a thin set, and there the target has to be true.
+        may_be_thin = known.op == ">=" and bool(goal.claim.term.variables)
+        for keeps_target in (True, False) if may_be_thin else (False,):
+            plan = single(goal, "contrapose", known, keeps_target)
+            if sample(plan.children[0].goal).size:
+                yield plan
     for zero in equalities(goal.facts):
         for x in sorted(zero.variables):
             with suppress(Invalid):

@@ -149,7 +149,7 @@ class Narrator:
         if not cases:
             self.say(depth, "By algebra, no point meets the assumptions.")
         elif len(worked) < len(cases):
-            self.say(depth, f"The {'other ' * bool(worked)}cases are algebra, or have an infinite side.")
+            self.say(depth, f"The {'other ' * bool(worked)}cases are immediate, or algebra.")
 
     def _names(self, case: Proof, depth: int) -> None:
         """Introduce the variables that stand for functions with no formula."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -16,12 +18,13 @@ from verify.kernel.goals import Goal, Unread
 from verify.kernel.markets import Undefined
 from verify.kernel.meaning import Infinite, Reader, Value, bounds_density
 from verify.kernel.terms import Invalid
-from verify.language import evaluate
+from verify.language import evaluate, to_text
 from verify.language.claim import Claim
 from verify.language.tree import Call, Expr, call, num, substitute, variables, walk
 from verify.results import Slice
 
 POINTS = 41
+SECONDS = 0.4  # a plot must not cost a verdict its time limit
 _HOLDS = {"<": (-1,), "<=": (-1, 0), "==": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
 
 
@@ -67,10 +70,13 @@ def side_by_side(
         isinstance(node, Call) and node.name == "integral" for side in statement.parts for node in walk(side)
     ):
         return None
-    digits = 30 + min(300, 2 * max((len(str(value)) for value in point.values()), default=0) // 2)
+    digits = 30 + min(300, 2 * max((len(to_text(value)) for value in point.values()), default=0))
+    deadline = time.process_time() + SECONDS
     centre = {x: evaluate(value, digits=digits) for x, value in point.items()}
 
     def at(x: str, value: Any) -> tuple[Any, Any] | None:
+        if time.process_time() > deadline:
+            raise TimeoutError
         here = {**centre, x: value}
         law = density or claim.market
         if law and variables(law):
@@ -87,7 +93,7 @@ def side_by_side(
         return (left, right) if max(abs(left), abs(right)) < 1e300 else None
 
     best = None
-    with mpmath.workdps(digits):
+    with mpmath.workdps(digits), suppress(TimeoutError):
         for x in sorted(variables(*statement.parts), key=lambda x: -len(str(point[x]))):
             found = _along(x, centre[x], partial(at, x), _HOLDS[statement.op])
             if found and (best is None or len(found.x) > len(best.x)):

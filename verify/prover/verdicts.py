@@ -132,7 +132,7 @@ def unsettled(
         return Result(claim, "unknown", reason, proof=lines)
     point, relation = tightest
     reason += f" No counterexample was found; it is tightest {_at({x: _short(v) for x, v in point.items()})}."
-    values: dict[str, Expr] = {x: num(value) for x, value in point.items()}
+    values: dict[str, Expr] = {x: num(Fraction(f"{float(value):.15g}")) for x, value in point.items()}
     return Result(claim, "unknown", reason, proof=lines, slice=side_by_side(claim, relation, values, None))
 
 
