@@ -214,6 +214,6 @@ def test_what_the_kernel_cannot_read_gets_no_value(text, market):
 
 
 def test_a_floor_that_is_too_close_to_call_is_not_guessed():
-    goal = unread("floor(sqrt(3 + 2*sqrt(2)) - sqrt(2)) == 0")
-    with pytest.raises((Question, Invalid)):
-        Reader(goal).read()
+    disguised_one = "sqrt(3 + 2*sqrt(2)) - sqrt(2)"
+    with pytest.raises(Invalid):
+        Reader(unread(f"floor({disguised_one}) == 0", f"{disguised_one} == 1")).read()
