@@ -34,6 +34,12 @@ JAMS = {"policy": "(n*mean + 5)/(n + 5)", "values": "bernoulli(0.9)", "market": 
         ("R(T)/log(T)^2 >= 0.5 - o(1)", [], {}, "contradicted"),
         ("N(T) == F(0.2)*T + o(T)", [], {}, "supported"),
         ("N(T) <= F(0.2)*T + O(log(T))", [], {}, "contradicted"),
+        (
+            "N(T) == F(v)*T + o(T)",
+            ["0.02 <= v <= 0.9"],
+            {"policy": "v", "market": "beta(3.5, 2)"},
+            "supported",
+        ),
         ("mse(t) <= O(log(t)/t)", [], {}, "supported"),
         ("mse(t) <= O(1/t)", [], {}, "contradicted"),
         ("R(T) <= o(T)", [], JAMS, "contradicted"),

@@ -216,6 +216,8 @@ class Fitter:
             # Leaps are exact for a constant rate, so their bias is a share of what is left, not of the whole.
             rows = apply(np.add, part, knowns).rows
             bias = np.abs(rows[:, 0] / part.value) * part.error(0) + 1e-8 * np.abs(part.value)
+            # The engines read F from a table, which is good to about 1e-12 however small F is.
+            bias += 1e-10 * times * np.abs(factors.value) * mentions(parts.core, "N")
             left = Estimate(rows, bias, bias)
             if abs(left.value[-1]) + left.error(z)[-1] <= _CANCELLED * abs(part.value[-1]):
                 scaled, cancels = possible_laws(left, times, z, [size.order]), True
