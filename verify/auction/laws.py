@@ -150,7 +150,8 @@ class Law:
         """The graph of F as a broken line that climbs straight up at each atom."""
         grid = np.append(self.pieces.starts, 1.0)
         if self.pieces.cdf.shape[1] > 2:
-            grid = np.union1d(grid, np.linspace(*np.clip(self.support, 0, 1), 16 * _CELLS))
+            low, high = np.clip(self.support, 0, 1)
+            grid = np.union1d(grid, np.linspace(low, high, 16 * _CELLS))
         atoms = [self._mass_below[np.searchsorted(self.points, grid, side)] for side in ("left", "right")]
         levels = np.column_stack(atoms) + self._smooth(grid)[:, None]
         return np.maximum.accumulate(levels.ravel()), np.repeat(grid, 2)

@@ -10,6 +10,7 @@ from verify.checking import pool
 from verify.checking.tasks import Outcome, Task
 from verify.errors import InputError, InternalError
 from verify.language.claim import Claim
+from verify.processors import cores
 from verify.results import Result, Results, Sharpened
 
 # The search stops by itself at the time limit and says what is left open; it is killed only past this grace.
@@ -56,7 +57,7 @@ def check_claims(
     progress: pool.Progress | None = None,
 ) -> Results:
     """One result per claim, whatever befalls the others. A claim's own `timeout` takes precedence."""
-    outcomes = pool.run([_check_task(claim, timeout) for claim in claims], workers or pool.cores(), progress)
+    outcomes = pool.run([_check_task(claim, timeout) for claim in claims], workers or cores(), progress)
     return Results(_result(claim, outcome, timeout) for claim, outcome in zip(claims, outcomes, strict=True))
 
 
@@ -82,7 +83,7 @@ def replay_certificates(
 ) -> Results:
     tasks = [Task(f"{_PROVER}:replay", (certificate,), timeout) for certificate in certificates]
     results = Results()
-    for index, outcome in enumerate(pool.run(tasks, workers or pool.cores()), 1):
+    for index, outcome in enumerate(pool.run(tasks, workers or cores()), 1):
         place = f"Certificate {index}: " if len(tasks) > 1 else ""
         if outcome.kind == "timeout":
             raise InputError(f"{place}The replay did not end within the time limit of {timeout:g} s.")

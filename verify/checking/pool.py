@@ -105,7 +105,3 @@ def run(tasks: Sequence[Task], workers: int = 1, progress: Progress | None = Non
     if progress:
         progress(len(tasks), len(tasks))
     return [outcomes[index] for index in range(len(tasks))]
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -57,11 +57,11 @@ _add: Any = intrinsic(lambda _, a, b: (types.float64(types.float64, types.float6
 
 
 class _Flow(NamedTuple):
-    """The mass that has just won: after l losses, `mass[l, :count[l]]` has `first[l]` successes and more."""
+    """The mass that has just won: after l losses, `mass[l, :sizes[l]]` has `first[l]` successes and more."""
 
     mass: Floats
     first: NDArray[np.int64]
-    count: NDArray[np.int64]
+    sizes: NDArray[np.int64]
 
 
 class _Entry(NamedTuple):
@@ -156,7 +156,8 @@ def _losses_beside(wins: int, chance: float, most: int) -> Floats:
     losses = np.arange(1, most)
     logarithms = np.cumsum(np.append(wins * math.log(chance), np.log((1 + wins / losses) * (1 - chance))))
     kept = np.flatnonzero(logarithms > math.log(_NEGLIGIBLE))
-    return np.exp(logarithms[: kept[-1] + 1 if kept.size else 0])
+    chances: Floats = np.exp(logarithms[: kept[-1] + 1 if kept.size else 0])
+    return chances
 
 
 def _phases(setting: Setting, rows: Floats, wins: int, successes: NDArray[np.int64]) -> Floats:
@@ -191,7 +192,7 @@ def _push(
     an undefined bid), and the rounds that the dropped mass had yet to play.
     """
     p, low, span = values
-    first, count, horizon = flow.first, flow.count, len(sums)
+    first, count, horizon = flow.first, flow.sizes, len(sums)
     entering = entry.by_losses.size
     fewest, most = (entry.first, entry.first + entry.by_successes.size) if entering else (horizon, 0)
     for losses in range(start, stop):

@@ -104,7 +104,9 @@ def _execute(code: NDArray[np.int64], rows: Floats, start: int, stop: int, same_
 
 
 @lean_kernel
-def place_bids(program: Program, rows: Floats, start: int, stop: int, same_time: bool) -> bool:
+def place_bids(
+    program: Program, rows: Floats, start: int | np.int64, stop: int | np.int64, same_time: bool
+) -> bool:
     """Fill BID, and update PHASE, for the states from `start` to `stop`. False if a bid is undefined."""
     wins, phases, bids = rows[WINS][start:stop], rows[PHASE][start:stop], rows[BID][start:stop]
     exploring = False

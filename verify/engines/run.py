@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -22,6 +21,7 @@ from verify.engines.tiles import RARE
 from verify.errors import InputError
 from verify.language import integer, number, suggestion, to_text
 from verify.language.tree import Call, walk
+from verify.processors import cores
 
 ENGINES = ("auto", "exact", "rounds", "leap")
 LONGEST = {"exact": 10**5, "rounds": 10**9, "leap": 10**12}
@@ -104,10 +104,6 @@ def expected_regret(
         facts=_facts(setting),
         seconds=time.perf_counter() - started,
     )
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _value_law(spec: Any, parameters: Mapping[str, Any] | None) -> Law:

@@ -108,7 +108,11 @@ class Simulation:
         keys = np.random.SeedSequence(self.seed, spawn_key=(stream,)).generate_state(batches.size, np.uint64)
         keys = np.repeat(keys, 2)[: batches.size] if self.unit > 1 and self.kind is _LEAPS else keys
         return Tile(
-            self.times.astype(float), keys, batches, np.zeros((self.times.size, count, SUMS)), self.halt
+            self.times.astype(float),
+            keys.astype(np.uint64),
+            batches,
+            np.zeros((self.times.size, count, SUMS)),
+            self.halt,
         )
 
     def _play(

@@ -13,10 +13,10 @@ from typing import Any
 
 from verify.engines.cells import Cell, Checkpoint, Finished
 from verify.engines.result import Regret
-from verify.engines.run import cores
 from verify.errors import InputError
 from verify.language import number, parse_expression
 from verify.language.tree import Var
+from verify.processors import cores
 
 MAX_CELLS = 10_000
 

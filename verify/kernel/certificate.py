@@ -15,7 +15,7 @@ from verify.kernel.markets import Undefined
 from verify.kernel.meaning import Question, bounds_density
 from verify.kernel.rules import RULES
 from verify.kernel.terms import Atom, Invalid, Term, product, require, total, variable
-from verify.language import parse_expression, parse_law, parse_relations, tree
+from verify.language import parse_expression, parse_law, parse_relations, to_text, tree
 from verify.language.claim import Claim
 from verify.language.tree import Call, Expr, Relation, Var, call, num
 
@@ -43,6 +43,14 @@ class Checked:
     density: Expr | None
     relation: int
     proofs: list[Proof]
+
+    @property
+    def verdict(self) -> Literal["proved", "refuted", "ill-posed"]:
+        return self.finding if self.finding == "proved" or self.finding == "refuted" else "ill-posed"
+
+    def is_about(self, claim: Claim) -> bool:
+        texts = [(to_text(c.statement), to_text(c.assumptions), c.setting) for c in (claim, self.claim)]
+        return texts[0] == texts[1]
 
 
 def obligations(

@@ -108,8 +108,9 @@ def _time_limit(deadline: float) -> Iterator[None]:
         return
 
     def interrupt(_: int, frame: FrameType | None) -> None:
-        # A module whose import is cut short stays broken.
-        if not any("importlib" in caller.f_code.co_filename for caller, _ in traceback.walk_stack(frame)):
+        # A module whose import is cut short stays broken, and a destructor only prints the error.
+        codes = [caller.f_code for caller, _ in traceback.walk_stack(frame)]
+        if not any("importlib" in code.co_filename or code.co_name == "__del__" for code in codes):
             raise TimeoutError
 
     previous = signal.signal(signal.SIGALRM, interrupt)

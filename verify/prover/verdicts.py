@@ -26,13 +26,13 @@ from verify.results import ProofLine, Result
 def checked(certificate: Mapping[str, Any], algebra: Algebra, claim: Claim | None = None) -> Result:
     """The kernel's verdict on a certificate, which must be about `claim` if one is given."""
     shown = check(certificate, algebra)
-    if claim and _content(claim) != _content(shown.claim):
+    if claim and not shown.is_about(claim):
         raise Invalid("the certificate is about another claim")
-    result = Result(claim or shown.claim, "ill-posed", "", certificate=certificate)
+    result = Result(claim or shown.claim, shown.verdict, "", certificate=certificate)
     match shown.finding:
         case "proved":
             reason = f"The kernel checked a proof of {_steps(shown.proofs[-1])} steps."
-            return replace(result, verdict="proved", reason=reason, proof=Narrator().tell(shown.proofs[-1]))
+            return replace(result, reason=reason, proof=Narrator().tell(shown.proofs[-1]))
         case "contradictory":
             reason = "The assumptions contradict each other: no point meets them all."
             return replace(result, reason=reason, proof=Narrator().tell(shown.proofs[-1]))
@@ -47,18 +47,13 @@ def checked(certificate: Mapping[str, Any], algebra: Algebra, claim: Claim | Non
     part = (
         f"{to_text(shown.claim.statement[shown.relation])} fails: " if len(shown.claim.statement) > 1 else ""
     )
-    reason = f"{where} {part}the left side is {left} and the right side is {right}.".strip()
+    opening = f"{where[0].upper()}{where[1:]} {part}the" if where else f"{part}the" if part else "The"
     return replace(
         result,
-        verdict="refuted",
-        reason=reason[0].upper() + reason[1:] if not reason.startswith(part) or not part else reason,
+        reason=f"{opening} left side is {left} and the right side is {right}.",
         sides=(left, right),
         slice=side_by_side(shown.claim, shown.relation, shown.point, shown.density),
     )
-
-
-def _content(claim: Claim) -> list[str]:
-    return [to_text(claim.statement), to_text(claim.assumptions), *claim.setting.values()]
 
 
 def _steps(proof: Proof) -> int:

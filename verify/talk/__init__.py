@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from verify.processors import cores
 from verify.results import Results
 
 Progress = Callable[[int, int, str], None]
@@ -32,7 +33,7 @@ def paper(
     `timeout` is in seconds per claim, and `seed` seeds the figures. `progress(done, total, stage)` is called
     as the work goes on.
     """
-    from verify.checking.pool import cores
+
     from verify.language import integer
     from verify.language.files import time_limit
     from verify.report.files import require_writable
