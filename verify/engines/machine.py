@@ -38,6 +38,9 @@ class Program(NamedTuple):
     uses_variance: bool
 
 
+Place = int | np.int64  # a plain 0 would make numba compile a second copy, for the literal
+
+
 @inline
 def _rare_operation(operation: int, x: float, y: float) -> float:
     if operation == KL:
@@ -48,7 +51,7 @@ def _rare_operation(operation: int, x: float, y: float) -> float:
 
 
 @lean_kernel
-def _execute(code: NDArray[np.int64], rows: Floats, start: int, stop: int, same_time: bool) -> None:
+def _execute(code: NDArray[np.int64], rows: Floats, start: Place, stop: Place, same_time: bool) -> None:
     for line in range(len(code)):
         operation, once = code[line, 0], same_time & (code[line, 4] != 0)
         end = start + 1 if once else stop
@@ -104,9 +107,7 @@ def _execute(code: NDArray[np.int64], rows: Floats, start: int, stop: int, same_
 
 
 @lean_kernel
-def place_bids(
-    program: Program, rows: Floats, start: int | np.int64, stop: int | np.int64, same_time: bool
-) -> bool:
+def place_bids(program: Program, rows: Floats, start: Place, stop: Place, same_time: bool) -> bool:
     """Fill BID, and update PHASE, for the states from `start` to `stop`. False if a bid is undefined."""
     wins, phases, bids = rows[WINS][start:stop], rows[PHASE][start:stop], rows[BID][start:stop]
     exploring = False
