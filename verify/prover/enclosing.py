@@ -139,7 +139,7 @@ def _has_slack(goal: Goal) -> bool:
     """Whether the term stays well clear of 0, measured against the size of its monomials."""
     value, error = sample(goal).estimate(goal.claim.term)
     with np.errstate(all="ignore"):
-        return not (value < error * 1e-4 / np.finfo(value.dtype).eps / 100).any()
+        return not (value < 1e-6 * error / np.finfo(value.dtype).eps).any()
 
 
 def _leading_sign(term: Term, t: str) -> int:

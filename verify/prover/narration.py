@@ -19,11 +19,11 @@ from verify.results import ProofLine
 Part = str | Expr | Relation
 MAX_LINES = 40
 MAX_NODES = 220
-_BOOKKEEPING = {"algebra", "have", "factor", "split", "integer", "contrapose", "eliminate"}
+_BOOKKEEPING = {"algebra", "have", "factor", "bound", "split", "integer", "contrapose", "eliminate"}
 
 
 def _writer(goal: Goal) -> Writer:
-    return Writer(sample(goal).sign)
+    return Writer(lambda term: sample(goal).sign(term) or goal.signs.side(term))
 
 
 def _formula(goal: Goal, term: Term) -> str | Expr:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice, product
-from math import floor, inf
+from math import inf
 
 import numpy as np
 from flint import ctx
@@ -19,55 +19,18 @@ from verify.kernel.goals import SIGNS, Goal, Signs, fact
 from verify.kernel.markets import Undefined
 from verify.kernel.meaning import Reader
 from verify.kernel.terms import ONE, ZERO, Invalid, Term
-from verify.language import to_text
 from verify.language.tree import Call, Expr
 from verify.prover.cases import Case
 from verify.prover.descent import Point, descents
 from verify.prover.formulas import Writer, number
 from verify.prover.plans import Plan
+from verify.prover.rounding import SIMPLE, complexity, powers_of_ten, rounded
 from verify.prover.sampling import REAL, Points, chart, orders, sample
 from verify.prover.shapes import has_market, is_algebraic
 
-_SIMPLE = "0 1 1/2 2 -1 1/4 3 1/3 3/4 1/10 10 -2 -1/2 2/3 9/10 4 5 1/100 100 99/100 -10 1000"
-SIMPLE = [Fraction(text) for text in _SIMPLE.split()]
+DIGITS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 45, 64, 100, 200, 400)
 MAX_DIGITS = 450  # a witness must fit the language's limit on a number, as a decimal too
 Confirm = Callable[[Mapping[str, Expr]], bool]
-
-
-def _exponent(value: Fraction) -> int:
-    return floor((abs(value.numerator).bit_length() - value.denominator.bit_length()) * 0.30103)
-
-
-def rounded(value: Fraction, digits: int) -> Fraction:
-    """A simple fraction, or else the decimal, that agrees with the value to about so many digits."""
-    if not value:
-        return value
-    exponent = _exponent(value)
-    unit = Fraction(10) ** (exponent + 1 - digits)
-    simple = value.limit_denominator(12)
-    return (
-        simple
-        if digits > 1 and abs(simple - value) < min(unit, abs(value)) / 2 and abs(value) < 10
-        else round(value / unit) * unit
-    )
-
-
-def _powers_of_ten(value: Fraction) -> list[Fraction]:
-    """The powers of ten next to the value, and some nearer to 1."""
-    exponent = _exponent(value) if value else 0
-    return [
-        (1 if value > 0 else -1) * Fraction(10) ** n
-        for n in (exponent - 1, exponent, exponent + 1, *(exponent * k // 8 for k in range(1, 8)))
-    ]
-
-
-def _digits(value: Fraction) -> int:
-    """How many digits other than 0 it takes to write the value, as a fraction or a decimal."""
-    return sum(digit in "123456789" for digit in to_text(number(value)))
-
-
-def _size(value: Fraction) -> int:
-    return SIMPLE.index(value) if value in SIMPLE else 30 + 6 * _digits(value) + len(str(value))
 
 
 class Hunt:
@@ -119,11 +82,7 @@ class Hunt:
     def near(self, point: Point, most_digits: int = 400) -> bool:
         """Try ever closer roundings of a point, then simplify one coordinate at a time."""
         point = {x: point.get(x, Fraction(1)) for x in self.names}
-        levels = [
-            n
-            for n in (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 45, 64, 100, 200, 400)
-            if n <= most_digits
-        ]
+        levels = [n for n in DIGITS if n <= most_digits]
         for best in [*({x: rounded(v, n) for x, v in point.items()} for n in levels), point]:
             key = tuple(best.values())
             if key not in self._tried and all(
@@ -137,12 +96,12 @@ class Hunt:
         for x in self.names * 2:
             options = {
                 *SIMPLE[:11],
-                *_powers_of_ten(best[x]),
+                *powers_of_ten(best[x]),
                 *(rounded(best[x], n) for n in levels),
                 *best.values(),
             }
             for value in sorted(
-                (v for v in options if _size(v) < _size(best[x])), key=lambda v: (_size(v), v)
+                (v for v in options if complexity(v) < complexity(best[x])), key=lambda v: (complexity(v), v)
             ):
                 if self.fails_at({**best, x: value}):
                     best = {**best, x: value}
