@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from verify.language.printing import to_text
-from verify.language.tree import Expr, Relation, variables
+from verify.language.tree import Call, Expr, Relation, variables, walk
 
 VERDICTS = ("proved", "refuted", "supported", "contradicted", "unknown", "ill-posed")
 
@@ -33,6 +33,12 @@ class Claim:
         laws = [law for law in (self.market, self.values) if law is not None]
         parts = [part for relation in self.statement + self.assumptions for part in relation.parts]
         return tuple(sorted(variables(*parts, *laws)))
+
+    @property
+    def calls(self) -> list[Call]:
+        """Each distinct operation or function in the statement and the assumptions."""
+        parts = (part for relation in self.statement + self.assumptions for part in relation.parts)
+        return list(dict.fromkeys(node for part in parts for node in walk(part) if isinstance(node, Call)))
 
     @property
     def setting(self) -> dict[str, str]:

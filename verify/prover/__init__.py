@@ -21,7 +21,6 @@ def warm_up() -> None:
     from verify.language import parse_expression
 
     parse_expression("x")
-    import_module("verify.prover.decision")
 
 
 def __getattr__(name: str) -> Any:

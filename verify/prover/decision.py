@@ -53,7 +53,7 @@ class Decision:
             return against.certificate
         if not proving:
             return against.certificate if any(against.steps) else None
-        search.families.append(Library(self.claim, self.open, search.evident).moves)
+        search.citations.append(Library(self.claim, self.open, search.evident).moves)
         allowed = Examples(self.claim, search)
         if not next(allowed.steps, False):
             empty = Plan(obligations(self.claim, "contradictory", {}, None, 0)[0])

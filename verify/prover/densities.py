@@ -12,16 +12,14 @@ from itertools import pairwise
 from verify.kernel.meaning import bounds_density
 from verify.language import exact_value
 from verify.language.claim import Claim
-from verify.language.tree import Call, Expr, Relation, Var, call, fresh_name, num, walk
+from verify.language.tree import Call, Expr, Relation, Var, call, fresh_name, num
 from verify.prover.formulas import number
 
 MARGIN = num(Fraction(1, 1000))  # a step stays this far from an interval on which it would break a bound
 
 
 def ranges_over_densities(claim: Claim) -> bool:
-    parts = (part for relation in claim.statement + claim.assumptions for part in relation.parts)
-    names = {node.name for part in parts for node in walk(part) if isinstance(node, Call)}
-    return claim.market is None and bool(names & {"f", "F", "utility", "regret"})
+    return claim.market is None and any(node.name in ("f", "F", "utility", "regret") for node in claim.calls)
 
 
 def stepped(claim: Claim) -> Iterator[Claim]:

@@ -16,7 +16,7 @@ from verify.kernel.meaning import Question, Reader, UnknownIntegral
 from verify.kernel.terms import ONE, ZERO, Invalid, Term
 from verify.language import parse_claim
 from verify.language.claim import Claim
-from verify.language.tree import Call, Expr, Var, call, walk
+from verify.language.tree import Call, Expr, Var, call
 from verify.prover.cases import Case, cases, unread
 from verify.prover.hypotheses import combined, subtracted
 from verify.prover.plans import Check, Move, Plan
@@ -72,14 +72,9 @@ def _match(pattern: Expr, expr: Expr) -> dict[str, Expr] | None:
     return found
 
 
-def _calls(claim: Claim) -> list[Call]:
-    sides = (side for relation in claim.statement + claim.assumptions for side in relation.parts)
-    return list(dict.fromkeys(node for side in sides for node in walk(side) if isinstance(node, Call)))
-
-
 def _divergences(claim: Claim) -> Iterator[tuple[Expr, Expr]]:
     """The arguments of each kl that the claim holds, or that defines or bounds one of its functions."""
-    for node in _calls(claim):
+    for node in claim.calls:
         match node.name, node.args:
             case "kl", (p, q):
                 yield p, q
@@ -92,8 +87,8 @@ def _divergences(claim: Claim) -> Iterator[tuple[Expr, Expr]]:
 def _assignments(lemma: Claim, claim: Claim) -> list[dict[str, Expr]]:
     """Ways to read the lemma's variables: so that one of its formulas occurs in the claim, or as they are."""
     sides = [side for relation in lemma.statement for side in relation.parts]
-    patterns = [node for node in _calls(lemma) if node.name not in ARITHMETIC or node in sides]
-    found = [match for pair in product(patterns, _calls(claim)) if (match := _match(*pair))] + [{}]
+    patterns = [node for node in lemma.calls if node.name not in ARITHMETIC or node in sides]
+    found = [match for pair in product(patterns, claim.calls) if (match := _match(*pair))] + [{}]
     complete: list[dict[str, Expr]] = []
     for match in sorted(found, key=len, reverse=True):
         missing = [x for x in lemma.variables if x not in match]
@@ -123,6 +118,12 @@ class Library:
             lemmas += [
                 (parse_claim(text, ["0 < p < 1", "0 < q < 1"]), pairs, False) for text in ON_THE_OPEN_SQUARE
             ]
+        readers = []
+        for case in self.cases if lemmas else ():
+            with suppress(Invalid, Question, UnknownIntegral):
+                reader = Reader(case.unread)
+                reader.read()
+                readers.append(reader)
         found: list[Instance] = []
         for lemma, assignments, is_asked_for in lemmas:
             with suppress(Invalid):
@@ -131,10 +132,8 @@ class Library:
                     if lemma.policy is None
                     else []
                 )
-                for goal, assignment, case in product(goals, assignments, self.cases):
+                for goal, assignment, reader in product(goals, assignments, readers):
                     with suppress(Invalid, Question, Undefined, UnknownIntegral, KeyError):
-                        reader = Reader(case.unread)
-                        reader.read()
                         values = tuple((x, reader.finite(assignment[x])) for x in sorted(goal.variables))
                         found.append(Instance(goal, values, is_asked_for))
         return list(dict.fromkeys(found))

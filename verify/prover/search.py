@@ -55,7 +55,7 @@ class Search:
     def __init__(self, algebra: Algebra) -> None:
         self.algebra = algebra
         self.solved: dict[Goal, Plan] = {}
-        self.families = list(FAMILIES)
+        self.citations: list[Family] = []  # moves that cite lemmas, which depend on the claim
         self.interruption: Callable[[], None] | None = None
         self.cut_short = False  # whether a pass with more freedom could do more
         self._failed: dict[Goal, float] = {}
@@ -182,11 +182,8 @@ class Search:
 
     def _moves(self, goal: Goal) -> Iterator[Option]:
         moves: list[Move] = []
-        for family in (
-            self.families
-            if goal.claim.op in (">", ">=")
-            else [hypotheses.moves, *self.families[len(FAMILIES) :]]
-        ):
+        general = FAMILIES if goal.claim.op in (">", ">=") else [hypotheses.moves]
+        for family in (*general, *self.citations):
             with suppress(Invalid):
                 moves.extend(family(goal, self.evident))
         now, rank, cost = difficulty(goal.claim.term), 0, 0.0

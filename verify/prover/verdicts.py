@@ -13,11 +13,11 @@ from verify.kernel.algebra import Algebra
 from verify.kernel.certificate import Checked, Proof, check
 from verify.kernel.goals import Goal, Unread
 from verify.kernel.markets import Undefined
-from verify.kernel.meaning import Reader
+from verify.kernel.meaning import Question, Reader, UnknownIntegral
 from verify.kernel.terms import Invalid
 from verify.language import exact_value, to_text
 from verify.language.claim import Claim
-from verify.language.tree import Call, Expr, Relation, call, num, walk
+from verify.language.tree import Call, Expr, Relation, call, num, substitute, walk
 from verify.prover.narration import Narrator, described
 from verify.prover.sides import decimals, side_by_side
 from verify.results import ProofLine, Result
@@ -84,12 +84,12 @@ def _undefined(shown: Checked, reader: Reader, where: str) -> str:
     for relation in shown.claim.statement:
         for node in (node for side in relation.parts for node in walk(side) if isinstance(node, Call)):
             try:
-                reader.value(Relation(node, "==", node).substitute(shown.point).left)
+                reader.value(substitute(node, shown.point))
             except Undefined as reason:
                 mend = _mend(node, str(reason))
                 advice = f" Assuming {to_text(mend)} would mend that." if mend else ""
                 return f"The formula {to_text(node)} is undefined {where}".strip() + f": {reason}.{advice}"
-            except Exception:  # a part of an integrand has no value on its own
+            except (Question, UnknownIntegral, Invalid):  # a part of an integrand has no value on its own
                 continue
     return f"The statement is undefined {where}."
 
